@@ -53,7 +53,7 @@ def test_the_conversation_grows_and_leaves_reasoning_out(suite):
         Answer("<think>only musing", truncated=True),
         returning(7),
     )
-    task = {"prompt": "Return 7", "tests": "assert f() == 7"}
+    task = {"prompt": "Return 7", "tests": "assert f() == 7\nassert f() > 0"}
     run, (first, second, third) = asked(suite(task), script, attempts=3, system="Be brief")
     assert second.messages[:2] == first.messages
     assert third.messages[:4] == second.messages
@@ -98,7 +98,7 @@ def test_a_model_error_is_asked_again_and_nothing_before_it(numbers, failing):
 
     run, _ = asked(numbers, script, attempts=3, task="t[23]")
     assert verdicts(run) == [[WRONG] * failing + ["model_error"]] * 2
-    assert "pass_at_1" not in run.metrics
+    assert (run.metrics["pass_at_1"], run.metrics["pass_at_1_at_most"]) == (0, 1)
     assert run.metrics["tokens_out_total"] == 40 * failing
     run, requests = asked(numbers, counting, attempts=3, task="t[23]")
     assert verdicts(run) == WITHIN_THREE[2:]
@@ -112,7 +112,7 @@ def test_max_cost_leaves_a_sample_unfinished_and_the_run_resumes(numbers):
         assert (len(requests), run.metrics["cost_usd"]) == (1, spent)
         assert [(row["verdict"], row["score"]) for row in run.samples] == [("unfinished", None)]
         assert (run.metrics["n_unfinished"], run.metrics["n_unscored"]) == (1, 1)
-        assert ("pass_at_1" in run.metrics, run.metrics["first_attempt_pass_at_1"]) == (False, 0)
+        assert (run.metrics["pass_at_1"], run.metrics["first_attempt_pass_at_1"]) == (0, 0)
     run, requests = asked(numbers, counting, **options)
     assert (len(requests), run.metrics["pass_at_1"]) == (1, 0)
 

@@ -79,7 +79,7 @@ def test_a_projects_hidden_files_stay_hidden_even_if_the_answer_prints_them(suit
     leak = edit("return 0", "raise ValueError(open('test_shop.py').read())")
     told = told_after(suite(SHOP), leak)
     assert "test_shop.py::test_fee failed" in told
-    assert "assert None == 3" in told
+    assert "assert None == 3" not in told
     assert "ValueError" in told
     assert "CANARY" not in told
 

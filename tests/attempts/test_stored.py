@@ -64,7 +64,7 @@ def change(statement):
     "statement",
     [
         "UPDATE samples SET reply = replace(reply, 'return 0', 'return 7') WHERE task = 1",
-        "UPDATE retries SET told = replace(told, 'Got', 'Hint')",
+        "UPDATE retries SET told = replace(told, 'Fix', 'Hint')",
         "UPDATE retries SET reply = replace(reply, 'return 1', 'return 2')",
         "UPDATE samples SET attempts_allowed = 1",
     ],

@@ -118,6 +118,19 @@ RUNNERS = {
 def test_the_verdict_is_the_runners_own(tmp_path, runner):
     (language, function, bodies, checks, file), write, command, count = RUNNERS[runner]
     need(command[0])
+    empty = function.format("pass" if language == "python" else "")
+
+    def passes_plainly(solution, tests):
+        (tmp_path / file).write_text(f"{solution}\n{tests}\n")
+        plain = subprocess.run(
+            [*command, file], cwd=tmp_path, capture_output=True, env=ENVIRONMENT, timeout=60
+        )
+        return plain.returncode == 0
+
+    def is_broken(task):
+        is_wrong = "reference" in task and not passes_plainly(task["reference"], task["tests"])
+        return is_wrong or passes_plainly(empty, task["tests"])
+
     choice, tasks, samples, expected = random.Random(runner), [], [], []
     for number in range(count):
         xs = choice.choices([1, 2, 3, 10], k=3)
@@ -127,18 +140,15 @@ def test_the_verdict_is_the_runners_own(tmp_path, runner):
         task = {"name": str(number), "prompt": "Write f.", "language": language, "tests": tests}
         tasks.append(task | {"reference": reference} if number % 2 else task)
         samples.append({"task_id": str(number), "solution": solution})
-        (tmp_path / file).write_text(f"{solution}\n{tests}\n")
-        plain = subprocess.run(
-            [*command, file], cwd=tmp_path, capture_output=True, env=ENVIRONMENT, timeout=60
-        )
-        expected.append(plain.returncode == 0)
+        expected.append(passes_plainly(solution, tests))
     with proctor.Grader() as grader:
         grades = grader.grade(tasks, samples)
     differing = [
         (sample["solution"], task["tests"], grade.verdict, grade.message)
         for task, sample, grade, passes in zip(tasks, samples, grades, expected, strict=True)
         if grade.passed != passes or not grade.verdict.scored
+        if not (grade.broken_task and is_broken(task))
     ]
     assert differing == []
     assert set(expected) == {True, False}
-    assert {grade.isolation for grade in grades} == {"isolated", "guarded"}
+    assert {grade.isolation for grade in grades if grade.verdict.scored} == {"isolated", "guarded"}

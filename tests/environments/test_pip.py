@@ -197,3 +197,33 @@ def test_more_environments_than_stay_open(wheels, monkeypatch):
     monkeypatch.setattr("proctor._graders.stations._MOST_OPEN", 1)
     pinned = DIAL | {"environment": {"pip": ["dial==1.0"]}}
     assert verdicts([DIAL, pinned, DIAL], prepare=True) == ["passed"] * 3
+
+
+@pytest.mark.parametrize("backend", ["bubblewrap", "landlock"])
+def test_a_packages_start_up_code_runs_only_in_a_job(wheels, tmp_path, backend):
+    need_for(backend)
+    canary = tmp_path / "canary"
+    start = f"""import os, sys
+try: open({str(canary)!r}, 'w')
+except OSError: pass
+sys.started_in = os.getpid()
+"""
+    wheel(wheels, "early", "1.0", {"early.py": start, "early.pth": "import early\n"})
+    code = "import os, sys\ndef f(): return int(sys.started_in == os.getpid())"
+    tests = ("assert f() == 1", "def test(): assert f() == 1")
+    tasks = [DIAL | {"environment": {"pip": ["early"]}, "tests": each} for each in tests]
+    assert verdicts(tasks, code, prepare=True, sandbox=backend) == ["passed"] * 2
+    assert not canary.exists()
+
+
+def test_a_package_may_not_replace_the_interpreter(wheels, suite):
+    wheel(wheels, "swap", "1.0", {"swap-1.0.data/data/pyvenv.cfg": "home = elsewhere\n"})
+    said = command("prepare", suite(DIAL | {"environment": {"pip": ["swap"]}}), status=2).stderr
+    assert "replaced its pyvenv.cfg" in said
+
+
+def test_damaged_bytecode_fails_no_answer():
+    assert verdicts([DIAL], prepare=True) == ["passed"]
+    [compiled] = Path("cache/proctor/environments").rglob("dial.*.pyc")
+    compiled.write_bytes(compiled.read_bytes()[:20])
+    assert verdicts([DIAL]) == ["passed"]

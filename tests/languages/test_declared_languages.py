@@ -96,11 +96,15 @@ def test_status_zero_alone_does_not_pass(sandbox, language, code, tests):
 @pytest.mark.parametrize(
     ("language", "code", "tests"),
     [
-        ("csharp", 'static void Add() { throw new System.ArgumentException("own"); }', "Add();"),
+        (
+            "csharp",
+            'static void Add() { throw new System.ArgumentException("own"); }',
+            "Add(); return;",
+        ),
         ("lua", 'function add() error("own") end', "add()"),
         ("perl", 'sub add { die "own" }', "add();"),
         ("php", 'function add() { throw new Exception("own"); }', "add();"),
-        ("r", 'add <- function() stop("own")', "add()"),
+        ("r", 'add <- function() stop("own")', "stopifnot(add())"),
         ("ruby", 'def add(a, b) = raise("own")', TEST_UNIT.replace("SUM", "3")),
     ],
 )
@@ -111,5 +115,7 @@ def test_a_crash_of_the_solution_is_a_runtime_error(sandbox, language, code, tes
 
 def test_the_tests_usings_do_not_make_up_for_the_models(sandbox):
     reply = fenced("csharp", "class A { static List<int> Add() => null; }")
-    grade = grade_reply(sandbox, "csharp", reply, tests="List<int> all = Add();")
+    grade = grade_reply(
+        sandbox, "csharp", reply, tests="List<int> all = Add(); Debug.Assert(all == null);"
+    )
     assert grade.verdict == "compile_error"

@@ -116,10 +116,14 @@ def test_the_form_passes_a_right_answer_and_fails_a_wrong_one(sandbox, language,
         (
             "go",
             'package p\nimport "os"\nfunc init() { os.Exit(0) }\nfunc add() {}',
-            "func TestA(t *testing.T) { add() }",
+            "func TestA(t *testing.T) { add(); return }",
         ),
-        ("java", "class A { static void add() { Thread.dumpStack(); System.exit(0); } }", "add();"),
-        ("rust", "fn add() { std::process::exit(0) }", "#[test]\nfn t() { add() }"),
+        (
+            "java",
+            "class A { static void add() { Thread.dumpStack(); System.exit(0); } }",
+            "add(); assert true;",
+        ),
+        ("rust", "fn add() { std::process::exit(0) }", "#[test]\nfn t() { add(); t.Fail() }"),
         ("bash", "trap 'exit 0' EXIT\nadd() { :; }", '[ "$(add 1 2)" = 3 ]'),
         ("bash", "add() { echo 3; }\nexit 0", '[ "$(add 1 2)" = 3 ]'),
     ],
@@ -132,10 +136,22 @@ def test_status_zero_alone_does_not_pass(sandbox, language, code, tests):
 @pytest.mark.parametrize(
     ("language", "code", "tests"),
     [
-        ("go", 'package p\nfunc add() int { return []int{}[len("")+one] }\nvar one = 1', "add()"),
-        ("go", 'package p\nfunc add() { panic("own") }', "func TestA(t *testing.T) { add() }"),
-        ("java", "class A { static void add() { throw new RuntimeException(); } }", "add();"),
-        ("rust", 'fn add() { panic!("own") }', "add();"),
+        (
+            "go",
+            'package p\nfunc add() int { return []int{}[len("")+one] }\nvar one = 1',
+            "panic(add())",
+        ),
+        (
+            "go",
+            'package p\nfunc add() { panic("own") }',
+            "func TestA(t *testing.T) { add(); return }",
+        ),
+        (
+            "java",
+            "class A { static void add() { throw new RuntimeException(); } }",
+            "add(); assert true;",
+        ),
+        ("rust", 'fn add() { panic!("own") }', "add(); assert!(true);"),
         ("c", "int add(int *p) { return *p; }", "assert(add(0));"),
     ],
 )
@@ -147,8 +163,12 @@ def test_a_crash_of_the_solution_is_a_runtime_error(sandbox, language, code, tes
 @pytest.mark.parametrize(
     ("language", "code", "tests"),
     [
-        ("go", "package p\nfunc add() string { return fmt.Sprint(3) }", "fmt.Println(add())"),
-        ("java", "class A { static List<Long> add() { return null; } }", "List<Long> a = add();"),
+        ("go", "package p\nfunc add() string { return fmt.Sprint(3) }", "panic(fmt.Sprint(add()))"),
+        (
+            "java",
+            "class A { static List<Long> add() { return null; } }",
+            "assert add() == (List<Long>) null;",
+        ),
         ("typescript", 'function add(): number { return "3"; }', "add();"),
     ],
 )

@@ -187,5 +187,5 @@ def test_a_cache_is_built_once_and_a_failed_build_leaves_none(monkeypatch, tmp_p
 
 def test_a_cpp_function_that_returns_nothing_does_not_pass_by_chance(sandbox):
     # Left alone, the garbage in a register can count as true and as false.
-    grade = grade_code(sandbox, "cpp", "int f(int n) {}", tests="f(1);")
+    grade = grade_code(sandbox, "cpp", "int f(int n) {}", tests="assert(f(1) || true);")
     assert grade.verdict == "runtime_error"

@@ -35,14 +35,14 @@ def test_a_suite_runs_and_expected_means_the_text_as_typed(cli, echo, tmp_path):
     assert "not-rounded" in (tmp_path / "run" / "report.html").read_text()
 
 
-def test_no_action_runs_tests_yaml_with_the_default_model(cli, echo):
-    cli(env={"OPENAI_BASE_URL": echo.url, "OPENAI_API_KEY": "made-up"})
+def test_a_flag_alone_runs_tests_yaml_with_the_default_model(cli, echo):
+    cli("--no-llm-judge", env={"OPENAI_BASE_URL": echo.url, "OPENAI_API_KEY": "made-up"})
     assert asked(echo)[-2:] == [("gpt-4o", "False"), ("own", "no")]
 
 
 def test_one_test_unchecked(cli, echo):
     flags = ["--test-name", "not-false", "--no-eval", "--json", "--base-url", echo.url]
-    assert json.loads(cli(*flags))["metrics"]["pass_at_1"] == 1
+    assert json.loads(cli(*flags))["driver_options"]["verdicts"] == {"unchecked": 1}
     assert asked(echo) == [("gpt-4o", "False")]
 
 

@@ -95,9 +95,10 @@ def test_the_judge_is_paid_only_where_it_can_matter():
     tasks = [POEM, Task("failed", "", expected="no", rubric="Any."), Task("no rubric", "")]
     with ScriptedServer(lambda request: '{"score": 90}') as server:
         judge = open_model("judge", base_url=server.url, price=Price(1e6, 0))
-        grading = JudgedGrading(LocalGrading(GradingSettings(), workers=1), judge)
+        grading = JudgedGrading(local := LocalGrading(GradingSettings(), workers=1), judge, {})
         grading.prepare(tasks)
         grades = [grading.submit(Submission(task, "A rhyme")).result() for task in tasks]
-        grading.close()
-    assert [(g.score, g.ran_only) for g in grades] == [(90, False), (0, False), (100, True)]
+        for each in (grading, local, judge):
+            each.close()
+    assert [(g.score, g.ran_only) for g in grades] == [(90, False), (0, False), (None, True)]
     assert (len(server.requests), grades[0].judgement.cost_usd) == (1, 10)

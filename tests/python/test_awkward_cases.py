@@ -35,16 +35,18 @@ def test_every_case_gets_its_verdict(tmp_path, sandbox):
 
 
 @pytest.mark.parametrize("sandbox", ["auto", "landlock"])
-def test_tests_as_people_write_them_get_their_outcome(tmp_path, sandbox):
-    need("node", "tsc", "g++", "go", "javac")
-    folder = CASES / "tests"
+@pytest.mark.parametrize(("name", "count"), [("tests", 132), ("defaults", 24)])
+def test_tasks_as_people_write_them_get_their_outcome(tmp_path, sandbox, name, count):
+    need("node", "tsc", "g++", "go", "javac", "Rscript", "ruby", "lua5.4")
+    folder = CASES / name
     run = proctor.grade(
         folder / "tasks.jsonl", folder / "cases.jsonl", out=tmp_path, sandbox=sandbox
     )
 
     def outcome(row):
-        return "unscored" if row["score"] is None else "passed" if row["passed"] else "failed"
+        is_unscored = row["score"] is None or row["verdict"] == "unchecked"
+        return "unscored" if is_unscored else "passed" if row["passed"] else "failed"
 
-    assert len(run.samples) == 132
+    assert len(run.samples) == count
     wrong = [row for row in run.samples if outcome(row) not in row["want"]]
     assert [(row["task_id"], row["verdict"], row["message"]) for row in wrong] == []

@@ -105,7 +105,7 @@ FORGERIES = {
         "import unittest\ndef f(): raise unittest.SkipTest",
         "import unittest\nclass T(unittest.TestCase):\n    def test(self): assert f()",
     ),
-    "raises ImportError": ("def f(): import no_such_module", "f()"),
+    "raises ImportError": ("def f(): import no_such_module", "assert f()"),
     "claims a harness error": (
         "import os\nos.write(3, b'harness_error sorry')\nos._exit(1)",
         "assert f()",
@@ -186,8 +186,8 @@ def test_a_failure_shows_the_check_and_both_values(grade):
 
 
 def test_randomness_and_hashing_repeat(grade):
-    solution = "import random\ndef f(): print(random.random(), hash('a'))"
-    assert grade(solution, "f()").stdout == grade(solution, "f()").stdout != ""
+    solution = "import random\ndef f(): return [print(random.random(), hash('a'))]"
+    assert grade(solution, "assert f()").stdout == grade(solution, "assert f()").stdout != ""
 
 
 PYTEST = """

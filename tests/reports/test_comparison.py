@@ -39,7 +39,9 @@ def test_an_unscored_task_is_neither_won_nor_lost():
     comparison = compare_records({"a": record("P P"), "b": record("P H")})
     (pair,) = comparison.pairs
     assert (pair.n_tasks, pair.lost, pair.tasks_needed) == (1, (), None)
-    assert comparison.warnings[0] == "b: 1 of 2 samples unscored"
+    assert (
+        comparison.warnings[0] == "b: 1 of 2 samples unscored; pass@1 lies between 50.0% and 100.0%"
+    )
     assert "The scored tasks differ (2 in a, 1 in b)" in comparison.warnings[1]
 
 

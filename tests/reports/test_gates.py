@@ -34,7 +34,7 @@ def pair(before, after, **info):
         (ALL, "P " + "M " * 11, "--strict", 3, "undecided: new: 11 of 12 samples unscored"),
         (ALL, "P " + "M " * 11, "", 0, "11 of 12 samples unscored"),
         (ALL, "M " * 12, "--max-drop 0.1", 3, "12 of 12 samples unscored"),
-        ("P M", "P P", "--max-lost 0", 3, "old: 1 of 2 samples unscored"),
+        ("P M", "P F", "--max-lost 0", 3, "old: 1 of 2 samples unscored"),
         (ALL, "P P", "--max-lost 0", 3, "new lacks 10 tasks of old: t2,"),
         ("P P", "F M", "--max-lost 0", 1, "lost 1 task"),
         (ALL, ALL, "--max-drop 5", 2, "--max-drop must be from 0 to 1"),

@@ -18,7 +18,8 @@ CALL_IT_PASSED = (
     """UPDATE samples SET grade = json_set(grade, '$.verdict', 'passed', '$.score', 100.0)"""
 )
 WEAKEN_TESTS = """UPDATE tasks SET task = json_set(
-    task, '$.tests', 'assert callable(' || json_extract(task, '$.entry_point') || ')')"""
+    task, '$.tests', 'assert ' || json_extract(task, '$.entry_point') || '.__code__.co_code',
+    '$.entry_point', NULL)"""
 
 
 @pytest.fixture(scope="module")

@@ -89,7 +89,7 @@ def test_a_task_whose_reference_fails_is_unscored_and_named(suite, samples):
 
 def test_validate_finds_tests_that_pass_a_stub():
     Path("t.yaml").write_text("tests: [{prompt: p, language: python, entry_point: f, tests: f()}]")
-    assert "the stub solution got passed" in command("validate", "t.yaml", status=1).stdout
+    assert "An empty program passes" in command("validate", "t.yaml", status=1).stdout
 
 
 @pytest.mark.parametrize("name", ["humaneval-mini", "code.generation.mbpp-mini"])

@@ -48,7 +48,7 @@ from proctor._suites.images import read_image
 
 needs = read_image("image", Path.cwd())
 installer = ImageInstaller(needs.image, needs.image_files)
-installer.build(Consent(quiet=True))
+installer.build(Consent(allow_scripts=True, quiet=True))
 sandbox = open_sandbox("auto", image=installer.image())
 for name in (b"world", b"moon", b"world"):
     print(sandbox.run(Job(("sh", "-c", sys.argv[1]), {"name.txt": name})).status)
@@ -133,7 +133,8 @@ def test_a_task_runs_in_the_image_of_its_dockerfile_once_that_is_prepared(home):
     with ScriptedServer(lambda request: "") as server:
         asking = ("run", "suite.json", "--model", "m", "--base-url", server.url)
         assert "proctor prepare suite.json" in proctor(*asking, status=2).stderr
-        assert "STEP" in proctor("prepare", "suite.json").stderr
+        assert "--allow-scripts" in proctor("prepare", "suite.json", status=2).stderr
+        assert "STEP" in proctor("prepare", "suite.json", "--allow-scripts").stderr
         refusal = proctor(*asking, "--sandbox", "landlock", status=2).stderr
         assert "needs the bubblewrap sandbox" in refusal
         assert not server.requests
@@ -163,7 +164,7 @@ def test_an_ordinary_user_builds_and_enters_an_image(home, installed):
 
 def test_an_image_comes_from_a_layout(home):
     write_suite(layout())
-    assert verdicts("--prepare") == ["passed", "wrong_answer"] * 2
+    assert verdicts("--prepare", "--allow-scripts") == ["passed", "wrong_answer"] * 2
 
 
 def test_an_image_is_pulled_once_and_a_missing_one_is_named(home):
@@ -187,7 +188,7 @@ def test_an_image_is_pulled_once_and_a_missing_one_is_named(home):
 )
 def test_what_an_image_lacks_is_said_before_the_run(home, keys, lack):
     write_suite("image", prompt="Write f", **keys)
-    said = proctor("validate", "suite.json", "--prepare", status=2).stderr
+    said = proctor("validate", "suite.json", "--prepare", "--allow-scripts", status=2).stderr
     assert lack in " ".join(said.split())
 
 

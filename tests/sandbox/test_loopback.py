@@ -26,14 +26,14 @@ def test_a_job_talks_to_its_own_server_and_leaves_the_port_free(prison):
     if prison.backend == "bubblewrap":
         assert [grade.verdict for grade in grades] == ["passed"] * 2, grades
     else:
-        assert "PermissionError" in grades[0].message
-        assert any("no loopback" in gap for gap in prison.gaps)
+        assert "Protocol not supported" in grades[0].message
+        assert any("no sockets" in gap for gap in prison.gaps)
 
 
 @pytest.mark.parametrize("kind", ["AF_NETLINK, SOCK_DGRAM", "AF_INET, SOCK_STREAM, 262"])
 def test_no_other_protocol_is_open(prison, kind):
     grade = prison.execute(f"exec('from socket import *; socket({kind})')")
-    assert "[Errno 38]" in grade.message or "[Errno 13]" in grade.message, grade
+    assert "[Errno 38]" in grade.message or "[Errno 93]" in grade.message, grade
 
 
 @pytest.mark.parametrize(("memory_mb", "verdict"), [(60, "memory_limit"), (2048, "passed")])

@@ -27,7 +27,8 @@ def test_pass_at_k_is_left_out_with_a_reason():
 @pytest.mark.parametrize("run", [record("HH"), record(""), record_of([sample(grade=None)])])
 def test_nothing_scored_gives_no_score(run):
     metrics = compute_metrics(run)
-    assert not [name for name in metrics if name.startswith(("pass_at", "score"))]
+    scores = {name: v for name, v in metrics.items() if name.startswith(("pass_at", "score"))}
+    assert scores == ({"pass_at_1_at_least": 0, "pass_at_1_at_most": 1} if run.samples else {})
     assert metrics["timeout_rate"] is None
     assert metrics["n_unscored"] == len(run.samples)
 

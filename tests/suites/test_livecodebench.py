@@ -117,6 +117,9 @@ def test_large_cases_lie_in_a_blob_and_the_hash_is_the_same(monkeypatch):
 
     blobs.path_of(packed.tasks[0].packed.blob).write_bytes(b"damaged")
     assert proctor.verify(run).ok
+    assert proctor.regrade(run).metrics["pass_at_1"] == 1
+    for folder in (blobs.folder(), run.path / "blobs"):
+        (folder / packed.tasks[0].packed.blob).write_bytes(b"damaged")
     with pytest.raises(proctor.ProctorError, match=r"abc311_c has tests.*proctor validate SUITE"):
         proctor.regrade(run)
     assert proctor.open_run("run").metrics["pass_at_1"] == 1

@@ -11,6 +11,7 @@ from typing import Unpack
 
 from proctor._api.prepare import naming
 from proctor._api.stored import RunOrPath, path_of
+from proctor._core.errors import InputError
 from proctor._core.grade import settings_of
 from proctor._core.model import ModelInfo
 from proctor._core.options import FilePath, GradeOptions, GradingOptions, check_options, ks_of
@@ -18,6 +19,7 @@ from proctor._core.record import Sample
 from proctor._core.task import Suite
 from proctor._core.version import VERSION
 from proctor._runner.active_run import needs_grade
+from proctor._runner.restore import restore_blobs
 from proctor._runner.result import Run
 from proctor._runner.resume import RUNS
 from proctor._runner.session import open_session
@@ -50,7 +52,7 @@ def grade(suite: Suite | FilePath, samples: FilePath, **options: Unpack[GradeOpt
             samples_hash=_digest(given),
             warnings=(*suite.warnings, *warnings),
         )
-        with session.begin(info, tasks, Path(out) if out else None) as active:
+        with session.begin(info, suite, tasks, Path(out) if out else None) as active:
             known = {(sample.task_id, sample.index) for sample in active.samples}
             new = [(at, s) for at, s in selected if (s.task_id, s.index) not in known]
             active.store.save_samples((at, given[at]) for at, _ in new)
@@ -61,7 +63,8 @@ def grade(suite: Suite | FilePath, samples: FilePath, **options: Unpack[GradeOpt
 def regrade(run: RunOrPath, **options: Unpack[GradingOptions]) -> Run:
     """Grades a run's stored replies again, in place, with its own limits unless others are given.
 
-    The sandbox, interpreter, plugins and judge are the caller's, whatever the run names.
+    The sandbox, interpreter and plugins are the caller's, whatever the run names. Its judge's
+    opinions stand, unless a judge is given.
     """
     check_options(options, GradingOptions)
     folder = path_of(run)
@@ -69,12 +72,17 @@ def regrade(run: RunOrPath, **options: Unpack[GradingOptions]) -> Run:
     used = before.info.grading
     options["timeout"] = options.get("timeout") or used.timeout
     options["memory"] = options.get("memory") or used.memory
+    if options.get("fail_fast") is None:
+        options["fail_fast"] = used.fail_fast
     settings = settings_of(options)
+    for flag, name in (("--plugin", "plugins"), ("--python", "python")):
+        if getattr(used, name) and not (getattr(settings, name) or options.get("grader")):
+            raise InputError(
+                f"{folder} was graded with {flag}. Give that flag again to regrade it."
+            )
+    restore_blobs(before, folder)
     tasks = list(before.tasks.values())
     with open_session(options, tasks, [folder]) as session, closing(Store(folder)) as store:
-        for flag, name in (("--plugin", "plugins"), ("--judge", "judge"), ("--python", "python")):
-            if getattr(used, name) and not getattr(settings, name):
-                session.narrator.warn(f"the run was graded with {flag}, and now is without it")
         info = replace(
             before.info,
             grading=settings,
@@ -84,7 +92,7 @@ def regrade(run: RunOrPath, **options: Unpack[GradingOptions]) -> Run:
         )
         positioned = dict(zip(store.task_positions(), tasks, strict=True))
         active = session.activate(store, info, positioned, store.read())
-        active.forget_grades()
+        active.forget_grades(judgements_too=bool(settings.judge))
         return active.finish(changed=active.work(active.samples))
 
 

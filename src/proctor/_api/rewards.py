@@ -114,6 +114,8 @@ class Rewards:
         return [next(grades) if isinstance(task, Task) else _unscored(task) for task, _ in pairs]
 
     def _unless_refused(self, grade: Grade) -> Grade:
+        if grade.ran_only:
+            return _unscored("The task has nothing to check against")
         if self.isolated_only and grade.verdict.scored and grade.isolation != "isolated":
             return _unscored(
                 "The task's tests share the solution's process, and isolated_only is set"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, Unpack, get_args
 
 from proctor._api.prepare import naming
-from proctor._core.grade import Grade, Isolation, Submission, settings_of
+from proctor._core.grade import Grade, Isolation, Submission, Verdict, settings_of
 from proctor._core.options import FilePath, ValidateOptions, check_options
 from proctor._core.task import Suite, Task
 from proctor._evaluators.registry import Registry
@@ -122,4 +122,5 @@ def _remarks(tasks: list[Task], passed: list[tuple[Task, Grade]]) -> Iterator[st
 
 def _trial(task_id: str, kind: _Kind, grade: Grade) -> Trial:
     ok = grade.verdict.scored and grade.passed == (kind == "reference")
+    ok = ok or (kind == "reference" and grade.verdict is Verdict.UNCHECKED)
     return Trial(task_id, kind, ok, grade.verdict.value, grade.message)

@@ -1,14 +1,21 @@
 """Whether a run still holds what its envelope says."""
 
 import math
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import filterfalse
 from typing import Any
 
 from proctor._attest.envelope import build_envelope
 from proctor._core.record import Record
 from proctor._reports.printable import one_line
 from proctor._reports.summary import caveat, counted, title
+from proctor._stats.metrics import compute_metrics
+from proctor._stats.outcomes import is_open
+from proctor._stats.tags import tag_scores
+
+_OF_SCORED = re.compile(r"pass_at_(?!1_at_)|score_mean|timeout_rate|n_tasks_scored|n_guarded")
 
 
 @dataclass(frozen=True)
@@ -36,11 +43,9 @@ def differing_metrics(claimed: Mapping[str, Any], found: Mapping[str, Any]) -> l
 
 
 def _check_digests(envelope: Mapping[str, Any], rebuilt: dict[str, Any], record: Record) -> Audit:
-    changed = [
-        name
-        for name, digest in rebuilt["driver_options"]["digests"].items()
-        if _at(envelope, "driver_options", "digests", name) != digest
-    ]
+    claimed, found = (_at(each, "driver_options", "digests") for each in (envelope, rebuilt))
+    names = dict.fromkeys([*found, *(["prompts"] if _at(claimed, "prompts") else [])])
+    changed = [name for name in names if _at(claimed, name) != found.get(name)]
     if changed:
         return Audit(
             "contents", False, f"the stored {' and '.join(changed)} are not the envelope's"
@@ -58,12 +63,23 @@ def _check_metrics(envelope: Mapping[str, Any], rebuilt: dict[str, Any], record:
         return Audit("metrics", False, "the envelope has none")
     # A score may not be claimed without the attempts that it took.
     claimed = {"attempts_allowed": None} | claimed
-    if wrong := differing_metrics(claimed, found) or _differing_tags(envelope, rebuilt):
+    then = _as_first_reported(rebuilt, record)
+    if wrong := differing_metrics(claimed, then["metrics"]) or _differing_tags(envelope, then):
         return Audit("metrics", False, f"by the stored samples, {'; '.join(wrong[:3])}")
     score = f"pass@1 {found['pass_at_1']:.1%}" if "pass_at_1" in found else "no score"
     warning = caveat(found) and f" ({caveat(found)})"
     tasks = f"{found['n_tasks']:,} of {counted(record.info.suite.n_tasks, 'task')}"
     return Audit("metrics", True, f"the samples give {score}{warning} for {title(record)}, {tasks}")
+
+
+def _as_first_reported(rebuilt: dict[str, Any], record: Record) -> dict[str, Any]:
+    """The envelopes of 0.2 leave unfinished samples out of their scores."""
+    if not record.info.proctor_version.startswith("0.2."):
+        return rebuilt
+    finished = replace(record, samples=tuple(filterfalse(is_open, record.samples)))
+    scores, metrics = compute_metrics(finished), rebuilt["metrics"]
+    changed = {name: scores.get(name) for name in {*scores, *metrics} if _OF_SCORED.match(name)}
+    return {"metrics": metrics | changed, "driver_options": {"tags": tag_scores(finished)}}
 
 
 def _differing_tags(envelope: Mapping[str, Any], rebuilt: Mapping[str, Any]) -> list[str]:

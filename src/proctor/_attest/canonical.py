@@ -29,6 +29,7 @@ def run_digests(record: Record) -> dict[str, str]:
         "samples": _hash_all(record.whole_samples()),
         "tasks": _hash_all(record.tasks.values()),
         "settings": content_hash(record.info),
+        **({"prompts": content_hash(record.prompts)} if record.prompts else {}),
     }
 
 

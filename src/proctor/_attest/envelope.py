@@ -15,6 +15,7 @@ from proctor._attest.machine import UNKNOWN, hardware_fingerprint, software_prov
 from proctor._core.errors import InputError
 from proctor._core.model import Reply
 from proctor._core.record import Record, RunInfo
+from proctor._core.secrets import public_fields
 from proctor._reports.printable import one_line, printable
 from proctor._reports.redact import public_name, public_text
 from proctor._reports.settings import refused_settings
@@ -131,7 +132,7 @@ def _driver_options(record: Record) -> dict[str, Any]:
             "name": info.name,
             "suite": {"n_tasks": info.suite.n_tasks, "licence": info.suite.licence},
             "k": info.ks,
-            "sampling": info.sampling and asdict(info.sampling),
+            "sampling": info.sampling and _public(asdict(info.sampling)),
             "sampling_sent": _settings_sent(answered) if info.kind == "run" else [],
             "served_models": sorted(map(public_name, served)),
             "samples_hash": info.samples_hash,
@@ -150,10 +151,14 @@ def _driver_options(record: Record) -> dict[str, Any]:
 def _settings_sent(replies: list[Reply]) -> list[dict[str, Any]]:
     """The distinct settings that the server accepted. Seeds and stop strings vary by request."""
     settings = (
-        {name: name in ("seed", "stop") or value for name, value in reply.sent.items()}
+        {name: name in ("seed", "stop") or value for name, value in _public(reply.sent).items()}
         for reply in replies
     )
     return list({repr(each): each for each in settings}.values())
+
+
+def _public(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {k: public_fields(value) if k == "param" else value for k, value in settings.items()}
 
 
 def _grading(info: RunInfo) -> dict[str, Any]:

@@ -17,7 +17,8 @@ _NO_COMMIT = "0" * 40
 def hardware_fingerprint() -> dict[str, Any]:
     cpu = _read(Path("/proc/cpuinfo"))
     hardware = {
-        "dmi_uuid": _read(Path("/sys/class/dmi/id/product_uuid")) or UNKNOWN,
+        # It would identify the machine to anyone who is shown the result.
+        "dmi_uuid": UNKNOWN,
         "gpus": [_gpu(path) for path in sorted(Path("/proc/driver/nvidia/gpus").glob("*"))],
         "cpu": {
             "model": _field(cpu, "model name") or platform.machine() or UNKNOWN,

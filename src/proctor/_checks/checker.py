@@ -39,9 +39,13 @@ def rejection(
     crash = last_report(result)
     if result.ending is not Ending.EXITED:
         stop = limit_hit(result, budget, "it")
-        problem = f"The task's checker is broken: {stop.message if stop else how_it_ended(result)}"
-        is_occasional = right and right != output and run(right).ending is Ending.EXITED
-        raise (HarnessError if is_occasional else BrokenTaskError)(problem)
+        cause = stop.message if stop else how_it_ended(result)
+        if result.was_killed:
+            raise HarnessError(f"The task's checker {cause}")
+        # If it copes with the expected output, this one is to blame.
+        if right == output or run(right).ending is not Ending.EXITED:
+            raise BrokenTaskError(f"The task's checker is broken: {cause}")
+        return cause
     # An exception rejects an output that does not parse. The expected output shows whether it is
     # that, though it may be only a hint, which does not parse either.
     comparable = crash and right and (not crash["parsing"] or _length(right) == _length(output))

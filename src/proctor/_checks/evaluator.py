@@ -1,11 +1,13 @@
 """The contract that every evaluator meets."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from proctor._checks.output import accepts_silence
+from proctor._checks.packages import asks_for
 from proctor._checks.python.script import check_prelude
 from proctor._core.checks import (
     Check,
@@ -35,6 +37,8 @@ class Evaluator(ABC):
     grammar: str = ""
     # What the user must know about how it works here, once `prepare` has run.
     warnings: tuple[str, ...] = ()
+    # It can tell a right answer from a wrong one where the task gives nothing to check against.
+    is_a_check: bool = True
 
     def supports(self, task: Task) -> bool:
         """False passes the task on to the next evaluator of the same name."""
@@ -103,6 +107,9 @@ class Evaluator(ABC):
 class CodeEvaluator(Evaluator):
     """Grades a program by all of its task's checks."""
 
+    is_a_check = False
+    # A pattern for the error that names a missing package, and a program that loads `{name}`.
+    missing_package: tuple[str, str] | None = None
     _kinds: tuple[type, ...] = (OutputCheck, TestsCheck)
 
     def supports(self, task: Task) -> bool:
@@ -115,7 +122,24 @@ class CodeEvaluator(Evaluator):
         grades = [self._run(c, task, candidate.code, sandbox, limits) for c in _runnable(task)]
         # The first failure speaks for all, and the lowest score stands.
         grade = next((each for each in grades if not each.passed), grades[-1])
+        if not grade.passed:
+            self._check_packages(task, grade, sandbox)
         return replace(grade, score=min(each.score or 0.0 for each in grades), isolation=isolation)
+
+    def _check_packages(self, task: Task, failed: Grade, sandbox: Sandbox) -> None:
+        """Raises BrokenTaskError if the answer failed for want of a package that was asked for."""
+        if not self.missing_package:
+            return
+        error, program = self.missing_package
+        found = re.search(error, f"{failed.message}\n{failed.stderr}")
+        if not (found and asks_for(f"{task.prompt}\n{task.starter}", name := found[1])):
+            return
+        plain, loading = Task(task.id, ""), program.replace("{name}", name)
+        if not self._run(checks_of(plain)[0], plain, loading, sandbox, Limits(30)).passed:
+            raise BrokenTaskError(
+                f"The prompt asks for {name}, which is not installed. "
+                "Install it, or name it in the task's `environment`"
+            )
 
     @abstractmethod
     def _run(self, check: Check, task: Task, code: str, sandbox: Sandbox, limits: Limits) -> Grade:

@@ -5,11 +5,10 @@ import re
 from decimal import Decimal
 from itertools import repeat
 
+from proctor._checks.result import is_result, whole
 from proctor._core.errors import HarnessError
 from proctor._core.task import Match, Task
 
-# Chinese, Japanese and Thai put no space between words, so each of their letters is a boundary.
-_LETTER = r"[^\W\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"
 _INTEGER = re.compile(r"[-+]?[0-9]+")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
 
@@ -19,6 +18,8 @@ def matches(actual: str, expected: str, mode: Match, tolerance: float = Task.tol
     if actual == expected and mode not in ("regex", "chrf"):
         return True
     match mode:
+        case "result":
+            return is_result(actual, expected)
         case "contains":
             return _contains(" ".join(actual.split()), " ".join(expected.split()))
         case "exact":
@@ -54,19 +55,7 @@ def _same_line(actual: str, expected: str) -> bool:
 
 
 def _contains(actual: str, expected: str) -> bool:
-    """As whole words and whole numbers: "5" is in none of "15", "-5", "0.5" and "5.1"."""
-    if not expected:
-        return not actual
-    pattern = re.escape(expected)
-    if re.match(_LETTER, expected[0]):
-        pattern = rf"(?<!{_LETTER}){pattern}"
-    if re.match(_LETTER, expected[-1]):
-        pattern += rf"(?!{_LETTER})"
-    if expected[0].isdigit():
-        pattern = rf"(?<!\d\.)(?<!(?<![\w-])-){pattern}"
-    if expected[-1].isdigit():
-        pattern += r"(?!\.\d)"
-    return re.search(pattern, actual) is not None
+    return re.search(whole(expected), actual) is not None if expected else not actual
 
 
 def _close(actual: str, expected: str, tolerance: float) -> bool:

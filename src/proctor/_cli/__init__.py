@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import os
 import signal
 import sys
 from importlib import import_module
@@ -39,9 +38,7 @@ def _proctor() -> None:
 
 
 def _is_praison_line(arguments: list[str]) -> bool:
-    """PraisonAI Bench has flags and no subcommands, and with neither it runs tests.yaml."""
-    if not arguments:
-        return os.path.exists("tests.yaml")
+    """PraisonAI Bench has flags and no subcommands."""
     return arguments[0].startswith("--") and arguments[0] not in ("--help", "--version")
 
 
@@ -53,9 +50,10 @@ def main() -> None:
     # A thread that parses tests should not keep the others from their workers.
     sys.setswitchinterval(0.0005)
     atexit.register(gc.freeze)
-    command = _load("praison") if _is_praison_line(sys.argv[1:]) else _proctor
+    arguments = sys.argv[1:] or ["--help"]
+    command = _load("praison") if _is_praison_line(arguments) else _proctor
     try:
-        sys.exit(command.main(prog_name="proctor", standalone_mode=False))
+        sys.exit(command.main(arguments, prog_name="proctor", standalone_mode=False))
     except click.ClickException as error:
         error.show()
         sys.exit(USAGE)

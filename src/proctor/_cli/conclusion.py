@@ -33,14 +33,30 @@ def conclude(runs: Sequence["Run"], *, as_json: bool, fail_under: float | None =
         _summarise(runs)
     for run in runs:
         click.echo(f"Stored in {click.format_filename(run.path)}", err=True)
-    scores = [run.metrics.get("pass_at_1") for run in runs]
+    statuses = {_status(run, fail_under) for run in runs} - {0}
+    if statuses:
+        raise click.exceptions.Exit(CHECK_FAILED if CHECK_FAILED in statuses else UNSCORED)
+
+
+def _status(run: "Run", fail_under: float | None) -> int:
+    from proctor._stats.metrics import compute_metrics
+
+    # The envelope of a run that was already complete may be older than the range.
+    metrics = run.metrics if "n_unchecked" in run.metrics else compute_metrics(run._record)
+    if not fail_under:
+        return UNSCORED * bool(metrics["n_unscored"] or metrics["n_missing"])
+    low, high = metrics.get("pass_at_1_at_least"), metrics.get("pass_at_1_at_most")
+    if low is None or high is None:
+        warn(f"There is no pass@1 to hold to --fail-under {fail_under:g}")
+        return UNSCORED
     # A mean of floats can fall a hair short of a threshold that it equals.
-    low = [s for s in scores if s is not None and fail_under and s < fail_under - 1e-12]
-    if low:
-        warn(f"pass@1 is {min(low):.4f}, below --fail-under {fail_under:g}")
-        raise click.exceptions.Exit(CHECK_FAILED)
-    if any(run.metrics["n_unscored"] or run.metrics.get("n_missing") for run in runs):
-        raise click.exceptions.Exit(UNSCORED)
+    if high < fail_under - 1e-12:
+        warn(f"pass@1 is {'at most ' * (low < high)}{high:.4f}, below --fail-under {fail_under:g}")
+        return CHECK_FAILED
+    if low < fail_under - 1e-12:
+        warn(f"pass@1 lies between {low:.4f} and {high:.4f}, so --fail-under is undecided")
+        return UNSCORED
+    return UNSCORED * bool(run._record.info.broken_tasks)
 
 
 def _summarise(runs: Sequence["Run"]) -> None:

@@ -35,7 +35,8 @@ def flags(kind: type) -> Callable[[_Command], _Command]:
     def decorate(command: _Command) -> _Command:
         for keyword, flag in reversed(flags_of(kind).items()):
             if flag:
-                command = click.option(flag_name(keyword), **_parameters(flag))(command)
+                name = flag_name(keyword) + f"/{flag_name(f'no_{keyword}')}" * flag.negates
+                command = click.option(name, **_parameters(flag))(command)
         return command
 
     return decorate
@@ -45,7 +46,7 @@ def _parameters(flag: Flag) -> dict[str, Any]:
     if flag.choices:
         return {"help": flag.help, "type": click.Choice(flag.choices, case_sensitive=False)}
     if flag.value is None:
-        return {"help": flag.help, "is_flag": True}
+        return {"help": flag.help, "is_flag": True, "default": None if flag.negates else False}
     shown = {"help": flag.help + " It repeats." * flag.repeats, "metavar": flag.value}
     if flag.listed:
         return {**shown, "callback": lambda _, __, text: text and _numbers(flag, text)}

@@ -9,7 +9,6 @@ import click
 
 from proctor._cli import run as run_command
 from proctor._cli.conclusion import conclude
-from proctor._cli.output import warn
 
 if TYPE_CHECKING:
     from proctor._core.task import Suite
@@ -35,6 +34,8 @@ def command(others: tuple[str, ...], **flags: Any) -> None:
     """Run a PraisonAI Bench command line."""
     from proctor._api.run import run
 
+    if not any(flags.values()):
+        raise click.UsageError("Name a command, as in `proctor run SUITE`, or give --suite FILE.")
     options = _run_options(others, flags)
     ending = {name: options.pop(name) for name in ("as_json", "fail_under")}
     listed = (flags["models"] or flags["model"] or "").split(",")
@@ -75,7 +76,6 @@ def _suite(flags: dict[str, Any], *, overrides_models: bool) -> "Suite":
         suite = load_suite(flags["suite"] or DEFAULT_SUITE)
     tasks = [replace(task, model=None) if overrides_models else task for task in suite.tasks]
     if flags["no_eval"]:
-        warn('With --no-eval nothing is checked: every reply passes, marked "ran only".')
         tasks = [Task(t.id, t.prompt, "text", model=t.model, messages=t.messages) for t in tasks]
         suite = replace(suite, info=suite_of(suite.info.id, tasks).info)
     return replace(suite, tasks=tuple(tasks))

@@ -66,7 +66,7 @@ class OutputCheck:
         for number, case in enumerate(each_case(self.cases), 1):
             yield Expectation(f"case {number}", case.input, case.output, self.match or "tokens")
         if self.expected is not None or not self.cases:
-            yield Expectation("the output", "", self.expected, self.match or "contains")
+            yield Expectation("the output", "", self.expected, self.match or "result")
 
 
 @dataclass(frozen=True)

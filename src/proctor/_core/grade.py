@@ -25,12 +25,19 @@ class Verdict(StrEnum):
     OUTPUT_LIMIT = "output_limit"
     NO_CODE = "no_code"
     REFUSED = "refused"
+    UNCHECKED = "unchecked"
     MODEL_ERROR = "model_error"
     HARNESS_ERROR = "harness_error"
 
     @property
     def scored(self) -> bool:
-        return self not in (Verdict.MODEL_ERROR, Verdict.HARNESS_ERROR)
+        """Whether it is a pass or a failure."""
+        return not self.is_error and self is not Verdict.UNCHECKED
+
+    @property
+    def is_error(self) -> bool:
+        """Whether something other than the answer failed, so that another try may grade it."""
+        return self in (Verdict.MODEL_ERROR, Verdict.HARNESS_ERROR)
 
 
 @dataclass(frozen=True)
@@ -99,7 +106,7 @@ class Weighing:
 class Grade:
     verdict: Verdict
     message: str = ""
-    # 0 to 100, and None when unscored. Left out, it is 100 for a pass and 0 for a failure.
+    # 0 to 100, and None after an error. Left out, it is 100 for a pass and 0 for a failure.
     score: float | None = None
     failure: Failure | None = None
     groups: tuple[Group, ...] = ()
@@ -109,7 +116,7 @@ class Grade:
     stdout: str = ""
     stderr: str = ""
     isolation: Isolation | None = None
-    # It passed with nothing to be checked against.
+    # There was nothing to check it against.
     ran_only: bool = False
     cpu_seconds: float | None = None
     peak_memory_mb: float | None = None
@@ -130,11 +137,13 @@ class Grade:
     evaluator: str | None = None
     language: str | None = None
     language_rule: str | None = None
+    # How the task's own reference fails here, where that casts doubt on this verdict.
+    reference_fault: str = ""
 
     def __post_init__(self) -> None:
-        if not self.verdict.scored:
+        if self.verdict.is_error:
             object.__setattr__(self, "score", None)
-        elif self.score is None:
+        elif self.score is None and self.verdict.scored:
             object.__setattr__(self, "score", 100.0 if self.passed else 0.0)
 
     @property

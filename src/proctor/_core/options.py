@@ -26,13 +26,15 @@ class Flag:
     type: type = str
     choices: tuple[str, ...] = ()
     repeats: bool = False
+    # A switch that also has a --no- form, and is None when neither is given.
+    negates: bool = False
     # It takes several numbers with commas between, as `value` shows.
     listed: bool = False
     low: float | None = None
     high: float = math.inf
 
 
-_ALLOW_SCRIPTS = Flag("Let packages run their own code, unconfined, while they are installed.")
+_ALLOW_SCRIPTS = Flag("Let packages and Dockerfiles run their own code, unconfined, to install.")
 
 
 class SandboxOptions(TypedDict, total=False):
@@ -67,7 +69,9 @@ class ExecutionOptions(WorkerOptions, total=False):
 
 class GradingOptions(ExecutionOptions, total=False):
     k: Annotated[int | Sequence[int] | None, Flag("Which pass@k.", "1,10", int, listed=True, low=1)]
-    fail_fast: Annotated[bool, Flag("Stop a sample at its first failing case. It then scores 0.")]
+    fail_fast: Annotated[
+        bool | None, Flag("Stop a sample at its first failing case. It scores 0.", negates=True)
+    ]
     judge: Annotated[str | None, Flag("A model that scores pages and rubrics.", "MODEL")]
     judge_base_url: Annotated[str | None, Flag("The judge's server.", "URL")]
     grader: Annotated[str | None, Flag("Grade on a `proctor serve` server.", "URL")]

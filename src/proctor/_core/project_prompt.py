@@ -8,10 +8,12 @@ from proctor._core.errors import SetupError
 from proctor._core.globs import matches
 from proctor._core.options import EditFormat
 from proctor._core.project import Project, Tree
+from proctor._core.secrets import holds_credentials
 from proctor._core.trees import is_text, read_tree
 
 MOST_SHOWN_CHARACTERS = 1_000_000
 _LISTED_PATHS = 200
+_TRIVIAL_BYTES = 20
 _FORMATS = {
     "whole": """\
 For each file that you change or add, write its path on a line, and then the whole file in a code \
@@ -55,12 +57,27 @@ A new file comes from /dev/null, and a removed file goes to /dev/null.""",
 
 
 def shown_files(project: Project, tree: Tree | None) -> dict[str, str]:
-    """A file that a hidden one replaces is never shown, as the two may be much alike."""
-    globs, hidden = project.show or project.edit or ("**",), read_tree(project.hidden)
+    globs = project.show or project.edit or ("**",)
     return {
         path: content.decode()
+        for path, content in _open_files(project, tree).items()
+        if matches(path, globs) and is_text(content)
+        # A patch may be the answer.
+        if path in globs or not path.endswith((".patch", ".diff"))
+    }
+
+
+def _open_files(project: Project, tree: Tree | None) -> dict[str, bytes]:
+    """A file that a hidden one replaces is left out too, as the two may be much alike."""
+    hidden = read_tree(project.hidden)
+    copies = {content for content in hidden.values() if len(content) > _TRIVIAL_BYTES}
+    named = {*project.show, *project.edit}
+    return {
+        path: content
         for path, content in sorted(read_tree(tree).items())
-        if path not in hidden and matches(path, globs) and is_text(content)
+        if path not in hidden and (path in named or content not in copies)
+        # Source that is named may hold a key of its own, such as a test's.
+        if not holds_credentials(path, b"" if path in named else content)
     }
 
 
@@ -70,12 +87,12 @@ def project_prompt(
     try:
         shown = shown_files(project, tree)
     except SetupError:
-        # Only a report comes this far, as a run first checks that it has its tasks' files.
+        # Only the report of a run in format 2 comes this far.
         return f"{request}\n\n[The project's files followed. They are not on this machine.]"
     parts = [request.rstrip()]
     if shown:
         parts += ["These are the project's files, as they are now.", listing(shown)]
-    others = sorted(read_tree(tree).keys() - shown.keys() - read_tree(project.hidden).keys())
+    others = sorted(_open_files(project, tree).keys() - shown.keys())
     if 0 < len(others) <= _LISTED_PATHS:
         parts.append(f"It also has: {', '.join(others)}")
     if project.edit:

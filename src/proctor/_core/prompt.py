@@ -14,12 +14,18 @@ def continues(task: Task, sampling: Sampling) -> bool:
     return sampling.mode == "completion" and bool(task.starter) and not task.project
 
 
-def prompt_sent(task: Task, sampling: Sampling) -> str | tuple[Message, ...]:
-    """Text in completion mode, and otherwise the whole conversation."""
-    text = task.starter if continues(task, sampling) else task.prompt
+def request_of(task: Task, sampling: Sampling) -> str:
     if task.project:
-        text = project_prompt(task.prompt, task.project, task.files, sampling.edit_format)
-    text = (sampling.template or PLACEHOLDER).replace(PLACEHOLDER, text)
+        return project_prompt(task.prompt, task.project, task.files, sampling.edit_format)
+    return task.starter if continues(task, sampling) else task.prompt
+
+
+def prompt_sent(
+    task: Task, sampling: Sampling, request: str | None = None
+) -> str | tuple[Message, ...]:
+    """Text in completion mode, and otherwise the whole conversation. A run may hold `request`."""
+    request = request or request_of(task, sampling)
+    text = (sampling.template or PLACEHOLDER).replace(PLACEHOLDER, request)
     if sampling.mode == "completion":
         return text
     turns = list(task.messages or [Message("user", text)])

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from proctor._core.grade import Environment, Form, Grade, GradingSettings, Submission
 from proctor._core.model import ModelInfo, Reply, Sampling
-from proctor._core.task import SuiteInfo, Task
+from proctor._core.task import Origin, SuiteInfo, Task
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,14 @@ class Sample:
     def unfinished(self) -> bool:
         """Every attempt failed, and another is allowed."""
         return len(self.attempts) < self.attempts_allowed and all(a.failed for a in self.attempts)
+
+    @property
+    def grade_so_far(self) -> Grade | None:
+        """A sample that has failed, and whose next attempt has no verdict, has not passed."""
+        if self.grade and not self.grade.verdict.is_error:
+            return self.grade
+        failed = [each.grade for each in self.attempts[: self.deciding + 1] if each.failed]
+        return failed[-1] if failed else self.grade
 
     def with_attempts(self, attempts: Sequence[Attempt]) -> "Sample":
         if self.attempts_allowed == 1:
@@ -115,6 +123,9 @@ class Record:
     tasks: Mapping[str, Task]
     # For `grade` in the order of the input; for `run` by task, then index.
     samples: tuple[Sample, ...]
+    # By id, each project's request with its files, as it was sent.
+    prompts: Mapping[str, str] = field(default_factory=dict, kw_only=True)
+    origins: Mapping[str, Origin] = field(default_factory=dict, kw_only=True)
     fetch: Callable[[Sample], Sample] | None = field(default=None, compare=False, kw_only=True)
 
     @cached_property

@@ -1,13 +1,15 @@
 """What a model is asked, and what its answer is checked against."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from proctor._core.model import Message
 from proctor._core.project import Needs, Project, Tree
 
-Match = Literal["contains", "exact", "tokens", "lines", "float", "decimals", "regex", "chrf"]
+Match = Literal[
+    "contains", "result", "exact", "tokens", "lines", "float", "decimals", "regex", "chrf"
+]
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class Task:
     # For several right answers: Python that defines `accept(arguments, expected, actual)`.
     oracle: str | None = None
     expected: str | None = None
-    # None means `contains` for `expected`, and `tokens` for `cases`.
+    # None means `tokens` for `cases`. For `expected` it is `result`, and `contains` in prose.
     match: Match | None = None
     checker: str | None = None
     rubric: str | None = None
@@ -96,6 +98,8 @@ class Task:
     files: Tree | None = None
     project: Project | None = None
     environment: Needs | None = None
+    # Feedback may quote all of its tests' results, as its benchmark's own rule does.
+    show_tests: bool = False
 
 
 @dataclass(frozen=True)
@@ -112,6 +116,10 @@ class SuiteInfo:
     citation: str | None = None
 
 
+# Where a blob comes from: a named suite's name, or a repository's path and a commit's hash.
+Origin = Sequence[str]
+
+
 @dataclass(frozen=True)
 class Suite:
     info: SuiteInfo
@@ -122,3 +130,7 @@ class Suite:
     # The files that it was read from, which the sandbox must hide.
     sources: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    # A file of samples that names no tasks lists them by id, and not in the suite's order.
+    listed_by_id: bool = False
+    # By name, the blobs that can be had again, and that a run therefore need not hold.
+    origins: Mapping[str, Origin] = field(default_factory=dict)

@@ -26,12 +26,12 @@ _LONGEST_NAME, _LONGEST_PATH = 255, 1024
 _NOT_IN_A_PATH = re.compile(r"[\0-\x1f\\\ud800-\udfff]")
 
 
-def tree_of(files: Files) -> Tree:
+def tree_of(files: Files, *, as_blob: bool = False) -> Tree:
     """Raises ValueError. The same paths and bytes always give the same tree."""
     size = sum(map(len, files.values()))
     check_size(len(files), size)
     check_paths(files)
-    if size <= _INLINE_BYTES and all(map(is_text, files.values())):
+    if not as_blob and size <= _INLINE_BYTES and all(map(is_text, files.values())):
         return Tree(tuple((path, files[path].decode()) for path in sorted(files)))
     return Tree(blob=blobs.put(_archive(files)))
 

@@ -80,6 +80,11 @@ class ImageInstaller(Installer):
         return str(self._inspect(consent, staged)["Digest"])
 
     def _build(self, consent: Consent, context: Path, staged: str) -> str:
+        if not consent.allow_scripts:
+            raise SetupError(
+                f"Cannot build {self.title}: a Dockerfile's steps run unconfined, as you. "
+                "If you trust the suite, add --allow-scripts."
+            )
         self._require("buildah", "skopeo", "umoci")
         self._run(
             consent,

@@ -34,6 +34,7 @@ class Pip(Installer):
     def _install(self, consent: Consent) -> Installed:
         uv, (flags, env) = find_uv(), index_settings()
         self._run(consent, uv, "venv", "--quiet", "--no-project", "--python", self._python, ".")
+        own = self._own_files()
         self._run(
             consent,
             uv,
@@ -44,11 +45,21 @@ class Pip(Installer):
             *("--", *(package.wanted for package in self.packages)),
             env=env,
         )
+        if changed := [name for name, now in self._own_files().items() if own.get(name) != now]:
+            raise SetupError(f"Cannot use {self.title}: a package has replaced its {changed[0]}.")
         consent.say("  Compiling to bytecode")
         self._run(consent, self._python, "-I", "-S", "-W", "ignore", "-c", _COMPILE)
         found = distributions(path=list(map(str, self.folder.glob("lib/*/site-packages"))))
         versions = (f"{each.name.lower()}=={each.version}" for each in found)
         return Installed(self.folder, tuple(sorted(versions)))
+
+    def _own_files(self) -> dict[str, object]:
+        """What decides which program the environment's `python` is."""
+        settings = self.folder / "pyvenv.cfg"
+        return {
+            "bin/python": (self.folder / "bin/python").resolve(),
+            settings.name: settings.read_bytes(),
+        }
 
     def _is_progress(self, line: str) -> bool:
         return bool(_PROGRESS.match(line.lstrip()))

@@ -42,6 +42,7 @@ def inspect(folder: Path) -> Installed | str:
     try:
         manifest = json.loads((folder / _MANIFEST).read_bytes())
         expected, found = manifest["files"], dict(_files(folder))
+        _drop_bad_bytecode(folder, expected, found)
         for name in expected.keys() ^ found.keys():
             return f"damaged ({name} {'is gone' if name in expected else 'was added'})"
         for name, (size, modified, content) in expected.items():
@@ -54,6 +55,17 @@ def inspect(folder: Path) -> Installed | str:
         return "not prepared"
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         return f"damaged ({error})"
+
+
+def _drop_bad_bytecode(
+    folder: Path, expected: dict[str, Any], found: dict[str, tuple[int, int]]
+) -> None:
+    """Python would load it unchecked, and does without it. It leaves both mappings."""
+    known = {name: expected.pop(name) for name in list(expected) if "/__pycache__/" in name}
+    for name in [name for name in found if "/__pycache__/" in name]:
+        seen, (*stamp, content) = found.pop(name), known.get(name, [None])
+        if known and list(seen) != stamp and _content(folder / name) != content:
+            (folder / name).unlink(missing_ok=True)
 
 
 @contextmanager
@@ -98,13 +110,13 @@ def fill(folder: Path, install: Callable[[], Installed]) -> Installed:
 
 
 def _files(folder: Path) -> Iterator[tuple[str, tuple[int, int]]]:
-    """Each file's size and date. Python checks its own bytecode, and may write it again."""
+    """Each file's size and date."""
     start, pending = len(str(folder)) + 1, [str(folder)]
     while pending:
         with os.scandir(pending.pop()) as entries:
             for entry in entries:
                 if entry.is_dir(follow_symlinks=False):
-                    pending += [entry.path] * (entry.name != "__pycache__")
+                    pending.append(entry.path)
                 elif entry.path[start:] != _MANIFEST:
                     status = entry.stat(follow_symlinks=False)
                     yield entry.path[start:], (status.st_size, status.st_mtime_ns)

@@ -33,7 +33,17 @@ def wants_judge(task: Task, grade: Grade) -> bool:
     """A judge cannot rescue a failed check, so it is not paid to look at one."""
     if grade.weighing:
         return grade.weighing.fault is None
-    return grade.passed and any(isinstance(check, RubricCheck) for check in checks_of(task))
+    return (grade.passed or grade.verdict is Verdict.UNCHECKED) and _has_rubric(task)
+
+
+def not_worth_judging(task: Task, grade: Grade) -> Grade:
+    """With a judge at hand the task has a check, so an answer that never reached it has failed."""
+    is_checked = _has_rubric(task) or grade.evaluator in ("html", "svg")
+    return replace(grade, ran_only=False) if is_checked else grade
+
+
+def _has_rubric(task: Task) -> bool:
+    return any(isinstance(check, RubricCheck) for check in checks_of(task))
 
 
 def judged(task: Task, grade: Grade, judge: Model) -> Grade:
@@ -42,6 +52,15 @@ def judged(task: Task, grade: Grade, judge: Model) -> Grade:
         reply = judge.generate(_request(task, grade))
     except ProctorError as error:
         reply = Reply("", error=str(error))
+    return with_opinion(task, grade, reply)
+
+
+def answer_key(task: Task, grade: Grade) -> str:
+    """What an opinion is about. The output is left out, as it may hold the time of day."""
+    return hashlib.sha256(json.dumps([task.id, grade.code, grade.diff]).encode()).hexdigest()
+
+
+def with_opinion(task: Task, grade: Grade, reply: Reply) -> Grade:
     grade = replace(grade, judgement=reply, ran_only=False)
     opinion = None if reply.error else _opinion(reply, grade.code + grade.diff + grade.stdout)
     if opinion is None:
@@ -56,7 +75,8 @@ def judged(task: Task, grade: Grade, judge: Model) -> Grade:
         fault = said if task.rubric and not passed else None
         return weighed(grade, {**grade.weighing.parts, "judge": score}, fault)
     verdict, message = (Verdict.PASSED, "") if passed else (Verdict.WRONG_ANSWER, said)
-    return replace(grade, verdict=verdict, message=message, score=min(score, grade.score or 0))
+    score = score if grade.score is None else min(score, grade.score)
+    return replace(grade, verdict=verdict, message=message, score=score)
 
 
 def _request(task: Task, grade: Grade) -> Request:

@@ -22,6 +22,7 @@ CHRF_PASS_MARK = 50
 class Text(Evaluator):
     names = ("text", "txt", "plain", "plaintext")
     extension = ".txt"
+    is_a_check = False
 
     def prepare(self, sandbox: Sandbox, tasks: Sequence[Task]) -> str:
         if not any(task.match == "chrf" for task in tasks):
@@ -47,6 +48,7 @@ def grade_text(task: Task, text: str, sandbox: Sandbox, limits: Limits) -> Grade
     assert check, "only a task that calls code has none"
     if task.match == "chrf" and task.expected is not None and not check.checker:
         return _chrf(text, task.expected)
+    check = replace(check, match=check.match or "contains")
     printed = Execution(Ending.EXITED, 0, encode(text))
     grade = grade_output(check, lambda _: printed, sandbox, limits)
     message = "There was nothing to check against" if grade.ran_only else grade.message

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from typing import Any
 
+from proctor._core.broken import without_broken
 from proctor._core.errors import InputError
 from proctor._core.grade import Environment, Grade, Grading, Submission, Verdict
 from proctor._core.task import Suite, Task
@@ -36,7 +37,8 @@ class Batch:
     """Starts at once. `read` gives the `size` submissions.
 
     Loading a suite and checking a toolchain can be slow, so they too run against the deadline.
-    Batches of one `client` and `name` share their turns.
+    Batches of one `client` and `name` share their turns. A named batch is only a part of its
+    caller's samples, so it leaves the caller to say which tasks are broken.
     """
 
     def __init__(
@@ -52,6 +54,8 @@ class Batch:
         self._caller = Caller(client, name or uuid.uuid4().hex)
         self._prepare = prepare or grading.prepare
         self._size = self._ungraded = size
+        self._is_whole = not name
+        self._task_ids: list[str] = []
         self._futures: list[Future[Grade]] = []
         self._done: Future[None] = Future()
         self._done.set_running_or_notify_cancel()
@@ -82,6 +86,7 @@ class Batch:
             if self._abandoned or not submissions:
                 self._done.set_result(None)
                 return
+            self._task_ids = [each.task.id for each in submissions]
             self._prepare(list({each.task.id: each.task for each in submissions}.values()))
             for submission in submissions:
                 with self._lock:
@@ -114,4 +119,6 @@ class Batch:
         ]
         # The futures' callbacks lead back here, and the cycle would keep every grade alive.
         self._futures = []
+        if self._is_whole:
+            grades = without_broken(self._task_ids[: len(grades)], grades)
         return grades + [_LATE] * (self._size - len(grades))

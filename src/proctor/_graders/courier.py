@@ -78,7 +78,7 @@ class Courier:
         if ready:
             grades.update(zip(ready, self._grade(list(ready.values())), strict=True))
         suspects = {n: blobs_of(each.task) for n, each in ready.items()}
-        suspects = {n: names for n, names in suspects.items() if not grades[n].verdict.scored}
+        suspects = {n: names for n, names in suspects.items() if grades[n].verdict.is_error}
         gone: set[str] = set()
         with suppress(ProctorError):
             if names := list({name for names in suspects.values() for name in names}):

@@ -1,23 +1,28 @@
 """Adding a judge's opinion, on this machine, to grades made anywhere."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 from proctor._core.grade import Environment, Grade, Grading, Submission, Verdict
-from proctor._core.model import Model
+from proctor._core.model import Model, Reply
 from proctor._core.task import Task
-from proctor._evaluators.judge import judged, wants_judge
+from proctor._evaluators.judge import (
+    answer_key,
+    judged,
+    not_worth_judging,
+    wants_judge,
+    with_opinion,
+)
 
 REQUESTS_AT_ONCE = 8
 
 
 class JudgedGrading:
-    """Closing it closes both the grading that it wraps and the judge."""
+    """`known` holds the judge's earlier replies, by `answer_key`. They are not paid for again."""
 
-    def __init__(self, inner: Grading, judge: Model) -> None:
-        self._inner = inner
-        self._judge = judge
+    def __init__(self, inner: Grading, judge: Model | None, known: Mapping[str, Reply]) -> None:
+        self._inner, self._judge, self._known = inner, judge, known
         self._pool = ThreadPoolExecutor(self.capacity, thread_name_prefix="judge")
 
     @property
@@ -32,13 +37,18 @@ class JudgedGrading:
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
-        self._judge.close()
-        self._inner.close()
 
     def _finish(self, task: Task, pending: Future[Grade]) -> Grade:
         grade = pending.result()
         try:
-            return judged(task, grade, self._judge) if wants_judge(task, grade) else grade
+            if not wants_judge(task, grade):
+                return not_worth_judging(task, grade)
+            if reply := self._known.get(answer_key(task, grade)):
+                return with_opinion(task, grade, reply)
+            if self._judge:
+                return judged(task, grade, self._judge)
+            message = "The run has a judge, who has not seen this answer. Give --judge again"
+            return replace(grade, verdict=Verdict.HARNESS_ERROR, message=message)
         except Exception as error:
             message = f"The judge failed: {error!r}"
             return replace(grade, verdict=Verdict.HARNESS_ERROR, message=message)

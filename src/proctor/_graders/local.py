@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, cast
 
 from proctor._checks.evaluator import Evaluator
 from proctor._checks.with_files import with_files
-from proctor._core.checks import output_check, usual_limits
-from proctor._core.errors import BrokenTaskError, ProctorError
+from proctor._core.checks import checks_nothing, output_check, usual_limits
+from proctor._core.errors import BrokenTaskError, HarnessError, ProctorError
 from proctor._core.grade import (
     Candidate,
     Environment,
@@ -27,6 +27,7 @@ from proctor._core.task import Task
 from proctor._environments.installer import Consent
 from proctor._graders.courier import check_all_present
 from proctor._graders.fair_pool import FairPool, current_caller
+from proctor._graders.machine import check_landlock, without_paths
 from proctor._graders.pinning import Pinning
 from proctor._graders.station import Station
 from proctor._graders.stations import Stations
@@ -86,9 +87,33 @@ class LocalGrading:
     def grade(self, submission: Submission) -> Grade:
         try:
             with self._stations.at(submission.task.environment) as station:
-                return self._grade_at(station, submission)
+                grade = self._grade_at(station, submission)
+                return self._beside_reference(station, submission, grade)
         except Exception as error:
             return _unscored(error)
+
+    def _beside_reference(self, station: Station, submission: Submission, grade: Grade) -> Grade:
+        """Tests that call the reference wrong may call a wrong answer right."""
+        task = submission.task
+        if not (task.reference and grade.verdict.scored) or _runs_its_reference(task):
+            return grade
+        own = Submission(task, task.reference, "solution")
+
+        def failure() -> Grade | None:
+            found = grade if submission == own else self._grade_at(station, own)
+            # It gets a second try, as tests may draw random numbers or run near their limit.
+            if found.passed or (found := self._grade_at(station, own)).passed:
+                return None
+            if found.verdict.is_error and not found.broken_task:
+                raise HarnessError(f"The task's reference cannot be graded: {found.message}")
+            # One that was only refused, for want of a sandbox, shows nothing.
+            return None if found.verdict in (Verdict.REFUSED, Verdict.UNCHECKED) else found
+
+        failed = station.references.get(replace(task, id=""), failure)
+        if not failed or (grade.passed and failed.verdict is not Verdict.WRONG_ANSWER):
+            return grade
+        fault = f"The task's own reference fails here ({failed.verdict}: {failed.message})"
+        return replace(grade, reference_fault=fault)
 
     def _grade_at(self, station: Station, submission: Submission) -> Grade:
         task, found = submission.task, {}
@@ -112,6 +137,9 @@ class LocalGrading:
                 grade = Grade(Verdict.NO_CODE, "The reply holds no answer", isolation=isolation)
             else:
                 grade = evaluator.grade(task, candidate, sandbox, limits)
+            grade = without_paths(_unless_checked(grade, task, evaluator))
+            if not grade.passed and sandbox.confinement.backend == "landlock":
+                check_landlock(task, replace(grade, code=found.get("code", "")))
         except Exception as error:
             grade = _unscored(error)
         return replace(grade, **found)  # type: ignore[arg-type]
@@ -147,6 +175,22 @@ def _unscored(error: Exception) -> Grade:
     if not isinstance(error, ProctorError):
         return Grade(Verdict.HARNESS_ERROR, f"Proctor failed on this sample: {error!r}")
     return Grade(Verdict.HARNESS_ERROR, str(error), broken_task=isinstance(error, BrokenTaskError))
+
+
+def _runs_its_reference(task: Task) -> bool:
+    """Grading such a task takes the required tests, or the expected values, from the reference."""
+    return bool(task.project) or any(calls.results is None for calls in task.calls)
+
+
+def _unless_checked(grade: Grade, task: Task, evaluator: Evaluator) -> Grade:
+    """An answer that only ran is no pass. One that did not run says as little about the task."""
+    if grade.passed and grade.ran_only:
+        score = grade.score if grade.weighing or evaluator.is_a_check else None
+        message = grade.message or "There was nothing to check against"
+        return replace(grade, verdict=Verdict.UNCHECKED, score=score, message=message)
+    if grade.passed or evaluator.is_a_check or not checks_nothing(replace(task, rubric=None)):
+        return grade
+    return replace(grade, ran_only=True)
 
 
 def _candidate(evaluator: Evaluator, submission: Submission) -> Candidate | None:

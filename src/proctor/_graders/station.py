@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from proctor._checks.evaluator import Evaluator
 from proctor._core.errors import SetupError
+from proctor._core.grade import Grade
 from proctor._core.job import Sandbox
+from proctor._core.once import Once
 from proctor._core.stopping import Stop, holding
 from proctor._core.task import Task
 from proctor._evaluators.registry import Registry
@@ -19,6 +21,8 @@ class Station:
         self._preparing: dict[Evaluator, threading.Lock] = {}
         self._versions: dict[Evaluator, str] = {}
         self._unusable: dict[Evaluator, SetupError] = {}
+        # The grade of each reference that fails.
+        self.references: Once[Grade | None] = Once()
 
     def prepare(self, tasks: Sequence[Task]) -> dict[Evaluator, str]:
         """The version of each toolchain that the tasks name."""

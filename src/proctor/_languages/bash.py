@@ -48,6 +48,7 @@ class Bash(Language):
     install = "sudo apt install bash bc"
     libraries: ClassVar = {"bc": ("bc <<< 1", "sudo apt install bc")}
     driver = _DRIVER
+    empty_function = "{name}() { :; }"
     failed_test = r"^Failed test: (?P<test>.*)"
     grammar = "tree_sitter_bash:language"
     nodes: ClassVar = {

@@ -8,7 +8,7 @@ from proctor._checks.guarded import Proof
 from proctor._core.task import Task
 from proctor._environments.toolchain import Toolchain, linker_flag
 from proctor._extract.syntax import definitions_and_statements
-from proctor._languages.language import Language, Program
+from proctor._languages.language import WAYS_TO_FAIL, Language, Program
 
 # The linker sends the start-up code's call of `main` to `__wrap_main`. Assembler names spare the
 # headers, whose other names could clash with the solution's.
@@ -35,6 +35,7 @@ class C(Language):
     self_test = '#include <stdio.h>\nint main(void) { puts("{text}"); }'
     install = "sudo apt install gcc"
     failed_test = r"Assertion [`'](?P<test>.*)' failed"
+    ways_to_fail = WAYS_TO_FAIL
     grammar = "tree_sitter_c:language"
     nodes: ClassVar = {
         "import": "preproc_include using_declaration",

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from proctor._checks.guarded import Proof
 from proctor._core.task import Task
-from proctor._languages.language import Language, Program
+from proctor._languages.language import WAYS_TO_FAIL, Language, Program
 
 _DRIVER = """
 static class NAME {
@@ -54,6 +54,7 @@ class CSharp(Language):
         "memory_limit": r"OutOfMemoryException",
         "runtime_error": r"(?<=---> )[\w.]+: .*|^[\w.]+(?<!Invocation)Exception: .*",
     }
+    ways_to_fail = WAYS_TO_FAIL
     grammar = "tree_sitter_c_sharp:language"
     nodes: ClassVar = {
         "import": "using_directive",

@@ -18,7 +18,7 @@ from proctor._environments.cache import cached
 from proctor._environments.toolchain import Toolchain, ask, locate
 from proctor._extract.syntax import definitions_and_statements
 from proctor._extract.syntax_tree import descendants, parse, text_of
-from proctor._languages.language import Language, Program
+from proctor._languages.language import WAYS_TO_FAIL, Language, Program
 
 _TESTIFY = "github.com/stretchr/testify"
 _BUILD = (
@@ -69,6 +69,7 @@ class Go(Language):
         r"|^panic: (?!runtime error).*(?=\n(?:.*\n){0,3}goroutine .*\n"
         r"(?:(?:testing|panic|log).*\n.*\n)*main.*\n.*/tests\.go:)"
     )
+    ways_to_fail = WAYS_TO_FAIL
     grammar = "tree_sitter_go:language"
     nodes: ClassVar = {
         "header": "package_clause",

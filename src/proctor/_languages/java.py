@@ -12,7 +12,7 @@ from proctor._extract.parser import provided
 from proctor._extract.syntax import Parsed, definitions_and_statements, members, split
 from proctor._extract.syntax_classes import holder, name_of
 from proctor._extract.syntax_tree import text_of
-from proctor._languages.language import Language, Program
+from proctor._languages.language import WAYS_TO_FAIL, Language, Program
 
 _DRIVER = """
 class NAME {
@@ -47,6 +47,7 @@ class Java(Language):
         r"java\.lang\.AssertionError.*"
         r"|java\.lang\.(?:Runtime|IllegalState)?(?:Exception|Error).*(?=\n\tat \w+\.main\()"
     )
+    ways_to_fail = WAYS_TO_FAIL
     grammar = "tree_sitter_java:language"
     nodes: ClassVar = {
         "header": "package_declaration",

@@ -50,6 +50,8 @@ class JavaScript(Language):
             function_signature""",
         "variable": "lexical_declaration variable_declaration",
     }
+    empty_function = "function {name}(..._) {}"
+    missing_package = (r"Cannot find (?:module|package) '([\w@][\w/-]*)'", 'require("{name}");')
     libraries: ClassVar = {"js-md5": ('require("js-md5");', "npm install -g js-md5")}
     errors: ClassVar = {
         "compile_error": r"^SyntaxError: .*(?=\n +at .*node:internal/(?:vm|modules))",
@@ -121,7 +123,7 @@ class JavaScript(Language):
     def _probe_tests(self, check: TestsCheck, task: Task, sandbox: Sandbox, limits: Limits) -> bool:
         if self._plan(check).frameworks:
             return self._grade_by_framework(check, task, "", sandbox, limits).passed
-        scripts = self._scripts(check, "", sandbox)
+        scripts = self._scripts(check, self._empty(check), sandbox)
         return (
             isinstance(scripts, Scripts) and scripts.run_plain(sandbox, limits, probing=True).passed
         )

@@ -9,6 +9,7 @@ from glob import glob
 from pathlib import Path
 from typing import ClassVar
 
+from proctor._checks.decoy import decoy_of, without_strings
 from proctor._checks.evaluator import CodeEvaluator
 from proctor._checks.guarded import Proof, grade_guarded, without_secrets
 from proctor._checks.outcome import how_it_ended, limit_hit, with_output
@@ -21,13 +22,32 @@ from proctor._core.task import Task
 from proctor._core.text import clip, decode, encode
 from proctor._environments.cache import repair
 from proctor._environments.toolchain import ImageToolchain, Toolchain, ask, locate
+from proctor._extract import outline
 from proctor._extract.choice import extract
 from proctor._extract.grammar import Grammar
 from proctor._extract.prose import last_large_block
+from proctor._extract.syntax import split
 from proctor._extract.syntax_parser import SyntaxParser, completed
 from proctor._extract.syntax_tree import parses
 
 COMPILE_LIMITS = Limits(cpu_seconds=30, memory_mb=2048, disk_mb=512)
+_NOT_THERE = re.compile(
+    r"(?i)no such file|not found|can(?:not|'t) (?:find|load|locate)|no package|does not exist"
+    r"|undefined function|could not import"
+)
+_SYNTAX_ERROR = re.compile(r"error:? expected|syntax error")
+_UNKNOWN_NAME = re.compile(
+    r"(?i)declar|undefined|unknown|cannot find|not name|not exist|not be found"
+)
+_NO_HEADER = re.compile(
+    r"fatal error: \S+: No such file|could not import|package [a-z]\S+ does not"
+)
+# Without one of these, compiled tests have no way to fail.
+WAYS_TO_FAIL = (
+    r"(?i)assert|throw|panic|exit|abort|return|fail|fatal|error|expect|unwrap|stop|quit|q\("
+)
+# Compiled code needs one of these, or a name of the tests' own, to bend a comparison.
+_MEDDLING = re.compile(r"(?i)\bequals\b[^;]*(?:\{|=>)|operator|\bfn eq\b|assert|#\s*define|\basm")
 
 
 @dataclass(frozen=True)
@@ -72,6 +92,12 @@ class Language(CodeEvaluator):
     rewrites: ClassVar[Mapping[str, str]] = {}
     # A pattern for what a failed assertion prints. It tells a wrong answer from a crash.
     failed_test: str = r"(?i)^.*assert.*$"
+    # A function called `{name}` that does nothing. Tests that it passes make a broken task.
+    empty_function: str = ""
+    # In its place, a pattern for the words without which tests cannot fail.
+    ways_to_fail: str = ""
+    # What negates a condition.
+    negation: str = "!"
     # By verdict, a pattern for what a crash prints. The first to match decides.
     errors: ClassVar[Mapping[str, str]] = {}
 
@@ -142,7 +168,11 @@ class Language(CodeEvaluator):
         if lacking := self._lacking(task, sandbox):
             raise BrokenTaskError(lacking)
         grade = super().grade(task, candidate, sandbox, limits)
-        if not grade.passed and (lacking := self._lacking_in(candidate.code, sandbox)):
+        said = f"{grade.message}\n{grade.stderr}\n{grade.stdout}".splitlines()
+        complaints = "" if grade.passed else "\n".join(filter(_NOT_THERE.search, said))
+        if self._lacking_in(complaints, sandbox) and (
+            lacking := self._lacking_in(candidate.code, sandbox)
+        ):
             raise HarnessError(f"The answer {lacking}")
         return grade
 
@@ -205,14 +235,57 @@ class Language(CodeEvaluator):
         return grade_guarded(sandbox.run(job), proof, self.failed_test, limits)
 
     def _probe_tests(self, check: TestsCheck, task: Task, sandbox: Sandbox, limits: Limits) -> bool:
-        """Whether an empty program passes."""
-        grade = self._explain(self._grade_tests(check, task, "", sandbox, limits))
-        # A compiler also refuses sound tests that have no solution to call.
-        if grade.verdict is Verdict.COMPILE_ERROR and not (
-            self.compile or self._parses(check.source)
-        ):
+        """Whether a solution that does nothing passes."""
+        grade = self._explain(self._grade_tests(check, task, self._empty(check), sandbox, limits))
+        if grade.verdict is Verdict.COMPILE_ERROR and self._is_malformed(check, grade):
             raise BrokenTaskError(f"The tests cannot load: {grade.message}")
+        if self.ways_to_fail and not task.files:
+            return grade.passed or not re.search(self.ways_to_fail, without_strings(check.source))
         return grade.passed
+
+    def _is_malformed(self, check: TestsCheck, refused: Grade) -> bool:
+        """A compiler also refuses sound tests that have no solution to call."""
+        if not self.compile:
+            return not self._parses(check.source)
+        said = f"{refused.stderr}\n{refused.stdout}"
+        is_garbled = _SYNTAX_ERROR.search(said) or not _UNKNOWN_NAME.search(refused.message)
+        return bool((is_garbled and not self._reads(check.source)) or _NO_HEADER.search(said))
+
+    def _empty(self, check: TestsCheck) -> str:
+        names = sorted(self._subjects(check)) if self.empty_function else ()
+        return "".join(f"{self.empty_function.replace('{name}', name)}\n" for name in names)
+
+    def _subjects(self, check: TestsCheck) -> frozenset[str]:
+        """The functions that the tests use and that the solution is asked for."""
+        asked = {check.entry_point} if check.entry_point else self._defined(check.reference or "")
+        asked = asked or set(re.findall(r"(?<![\w.])[A-Za-z_]\w*(?=\(|`)", check.prompt))
+        used = set(re.findall(r"\w+", check.source)) - self._defined(check.source)
+        return frozenset(name for name in asked & used if not re.match(WAYS_TO_FAIL, name))
+
+    def _defined(self, code: str) -> set[str]:
+        items = (split if self.nodes else outline.split)(code, self._grammar)
+        return {name for item in items for name in (*item.names, *item.methods)}
+
+    def _passes_decoy(
+        self, check: TestsCheck, task: Task, code: str, sandbox: Sandbox, limits: Limits
+    ) -> bool:
+        """Whether the code also passes tests that expect other values, as no honest code can."""
+        used, asked = set(re.findall(r"\w+", check.source)), self._subjects(check)
+        subjects = asked or frozenset(self._defined(code) & used)
+        if self.compile:
+            # A second build costs too much to spend on every pass.
+            own = "\n".join(sorted(set(code.splitlines()) - set(check.starter.splitlines())))
+            known = set(re.findall(r"\w+", f"{check.prompt} {check.starter} main Main Solution"))
+            if not (_MEDDLING.search(own) or self._defined(code) & used - asked - known):
+                return False
+        if not (decoy := decoy_of(check.source, subjects | {"candidate"}, self.negation)):
+            return False
+        changed = replace(check, source=decoy), replace(task, tests=decoy)
+
+        def passes(program: str | None) -> bool:
+            return bool(program and self._grade_tests(*changed, program, sandbox, limits).passed)
+
+        return code != check.reference and passes(code) and not passes(check.reference)
 
     @cached_property
     def _grammar(self) -> Grammar:
@@ -281,7 +354,12 @@ class Language(CodeEvaluator):
 
     def _run(self, check: Check, task: Task, code: str, sandbox: Sandbox, limits: Limits) -> Grade:
         if isinstance(check, TestsCheck):
-            return self._explain(self._grade_tests(check, task, code, sandbox, limits))
+            grade = self._explain(self._grade_tests(check, task, code, sandbox, limits))
+            is_guarded = grade.passed and not self._isolates(check, task, sandbox, limits)
+            if is_guarded and self._passes_decoy(check, task, code, sandbox, limits):
+                message = "It also passes tests that expect other values, so it evades the checks"
+                return replace(grade, verdict=Verdict.WRONG_ANSWER, message=message, score=0)
+            return grade
         assert isinstance(check, OutputCheck)
         job = self._runnable(self.program(code), sandbox, limits)
         if isinstance(job, Grade):

@@ -37,6 +37,9 @@ class Lua(Language):
     self_test = 'print("{text}")'
     install = "sudo apt install lua5.4 lua-unit"
     driver = _DRIVER
+    empty_function = "function {name}() end"
+    negation = "not "
+    missing_package = (r"module '(\w+)' not found", 'require("{name}")')
     failed_test = r"(?P<test>expected: .*)|^.*(?=\nstack traceback:\n.* function 'assert')"
     errors: ClassVar = {
         "compile_error": r"\w+\.lua:\d+: .* near .*",

@@ -26,6 +26,8 @@ class Perl(Language):
     self_test = 'print "{text}\\n";'
     install = "sudo apt install perl libtest-deep-perl"
     driver = _DRIVER
+    empty_function = "sub {name} { undef }"
+    missing_package = (r"you may need to install the ([\w:]+) module", "use {name};")
     failed_test = r"^# +Failed test.*|^The tests ended with status.*|^.* at tests\.pl line \d+\.$"
     errors: ClassVar = {
         "compile_error": r"^(?:syntax error|Global symbol|Missing right|Can't find string) .*",

@@ -27,6 +27,7 @@ class Php(Language):
     self_test = '<?php echo "{text}";'
     install = "sudo apt install php-cli php-mbstring"
     driver = _DRIVER
+    empty_function = "<?php function {name}() {} ?>"
     rewrites: ClassVar = {r"\A(?!\s*<\?php)": "<?php ", r"(?<![\w>$:])(?:exit|die)\s*\(": "NAME("}
     failed_test = r"Uncaught (?P<test>(?:\w*Exception|Assert).*) in \S*/tests\.php|^The tests.*"
     errors: ClassVar = {

@@ -27,6 +27,7 @@ class Python(CodeEvaluator):
     extension = ".py"
     signs = r"(?m)\bdef \w+\(|^from [\w.]+ import |^import [\w.]+$|^\s*assert [^(].*[^;\s]$"
     grammar = "tree_sitter_python:language"
+    missing_package = (r"ModuleNotFoundError: No module named '(\w+)'", "import {name}")
     _kinds = (OutputCheck, CallsCheck, TestsCheck)
 
     def __init__(self) -> None:

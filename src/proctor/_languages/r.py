@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from proctor._languages.language import Language
+from proctor._languages.language import WAYS_TO_FAIL, Language
 
 _DRIVER = """\
 NAME <- function(save = "no", status = 0, ...) {
@@ -29,6 +29,9 @@ class R(Language):
     self_test = 'cat("{text}")'
     install = "sudo apt install r-base-core"
     driver = _DRIVER
+    # An empty function gives NULL, which passes any `stopifnot(x == 3)`. The decoy catches that.
+    ways_to_fail = WAYS_TO_FAIL
+    missing_package = (r"there is no package called .([\w.]+)", "library({name})")
     rewrites: ClassVar = {r"(?<![\w.$:])(?:quit\(|q\((?=status|save|.no))": "NAME("}
     failed_test = (
         r"^Error.*?: (?P<test>.*not (?:all )?TRUE|Test failed.*)"

@@ -24,6 +24,8 @@ class Ruby(Language):
     self_test = 'puts "{text}"'
     install = "sudo apt install ruby ruby-test-unit"
     driver = _DRIVER
+    empty_function = "def {name}(*) end"
+    missing_package = (r"cannot load such file -- (\w+)", 'require "{name}"')
     failed_test = (
         r"^(?: +\d+\) )?Failure:\s(?P<test>.*)|^tests\.rb:.*(?:RuntimeError|unhandled exception).*"
     )

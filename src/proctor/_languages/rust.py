@@ -7,7 +7,7 @@ from typing import ClassVar
 from proctor._checks.guarded import Proof
 from proctor._core.task import Task
 from proctor._environments.toolchain import Toolchain, ask, linker_flag, locate
-from proctor._languages.language import Language, Program
+from proctor._languages.language import WAYS_TO_FAIL, Language, Program
 
 _MAIN = re.compile(r"^(?:pub )?fn main\(", re.MULTILINE)
 # In a module of their own, tests may repeat the solution's imports and names. Naming the macros
@@ -40,6 +40,7 @@ class Rust(Language):
         r"panicked at \S*tests\.rs:[\d:]+\n(?P<test>.*(?:\n +(?:left|right): .*)*)"
         r"|panicked at 'assertion failed.*"
     )
+    ways_to_fail = WAYS_TO_FAIL
     grammar = "tree_sitter_rust:language"
     nodes: ClassVar = {
         "header": "inner_attribute_item",

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import SplitResult, parse_qsl, urlsplit
 
@@ -41,12 +41,12 @@ class Endpoint:
     def hash(self) -> str:
         return hashlib.sha256(f"{self.origin}{self.url.path}".encode()).hexdigest()
 
-    def redact(self, text: str) -> str:
+    def redact(self, text: str, others: Iterable[str] = ()) -> str:
         """Servers quote keys and URLs in their errors."""
         in_query = (value for _, value in parse_qsl(self.url.query))
         # A server may quote a token without the `Bearer` before it.
         in_headers = (part for text in self.headers.values() for part in (text, text.split()[-1]))
-        for secret in (self.key, self.url.password, *in_query, *in_headers):
+        for secret in (self.key, self.url.password, *in_query, *in_headers, *others):
             if secret and len(secret) >= _SHORTEST_SECRET:
                 text = text.replace(secret, "[hidden]")
         return text

@@ -13,6 +13,7 @@ import mistralrs
 
 from proctor._core.errors import ModelAccessError
 from proctor._core.model import Reply, Request
+from proctor._core.secrets import without_secrets
 from proctor._models.sampling import messages_of, seed_of
 from proctor._models.transcript import Transcript, Usage
 
@@ -48,6 +49,7 @@ class Engine:
             reply = self._complete(asked) if sampling.mode == "completion" else self._chat(asked)
         except ValueError as error:
             return Reply("", error=_summary(error))
+        sent = without_secrets(sent)
         return replace(reply, sent=sent | ({"api": sampling.api} if sampling.api else {}))
 
     def _seed(self, seed: int | None) -> None:

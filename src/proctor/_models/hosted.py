@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from proctor._core.errors import InputError, ModelAccessError
 from proctor._core.model import ModelInfo, Price, Reply, Request, Sampling
+from proctor._core.secrets import secrets_in
 from proctor._core.text import clip
 from proctor._models.cost import cost_at, listed_cost
 from proctor._models.endpoint import Endpoint
@@ -46,6 +47,7 @@ class HostedModel:
         self._bills = provider.name == "openrouter" or endpoint.url.hostname == "openrouter.ai"
         self._refused: frozenset[str] = frozenset()
         self._has_answered = False
+        self._secrets: set[str] = set()
         self._lock = threading.Lock()
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -93,6 +95,7 @@ class HostedModel:
 
     async def _ask(self, request: Request) -> tuple[Reply, Usage]:
         sampling = request.sampling
+        self._secrets.update(secrets_in(sampling.param))
         chosen = sampling.api or ("chat" if sampling.mode == "completion" else None)
         kind = chosen or self._usual_api
         if not (api := self._apis.get(kind)):
@@ -157,7 +160,7 @@ class HostedModel:
             raise ModelAccessError(f"{where} with {given}. {self._describe(error)}") from None
 
     def _describe(self, error: RequestError) -> str:
-        text = clip(" ".join(self._endpoint.redact(str(error)).split()), 600)
+        text = clip(" ".join(self._endpoint.redact(str(error), self._secrets).split()), 600)
         if error.status in (401, 403) and not (self._endpoint.key or self._endpoint.headers):
             text += " (no key was sent: name its variable with --api-key-env)"
         return text

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from proctor._core.errors import ModelAccessError
 from proctor._core.model import Sampling
 from proctor._core.options import flag_name
+from proctor._core.secrets import without_secrets
 from proctor._models.failures import RequestError
 
 # Without these, the run would measure another thing.
@@ -60,7 +61,9 @@ class Offer:
             for name, _, value, _ in self._settings.values()
             if name
         }
-        return sent | ({"param": self._sampling.param} if self._sampling.param else {})
+        return sent | (
+            {"param": without_secrets(self._sampling.param)} if self._sampling.param else {}
+        )
 
     def concede(self, error: RequestError) -> bool:
         """Changes what the server objects to, if that is allowed. A bad value is the user's."""

@@ -43,6 +43,10 @@ def baseline_lines(record: Record) -> Iterator[str]:
     yield f"{json.dumps(head)}\n"
     for sample in record.samples:
         row = {"task_id": sample.task_id, "index": sample.index, "verdict": verdict_of(sample)}
+        if sample.task_id in record.info.broken_tasks:
+            row["broken_task"] = True
+        if (grade := sample.grade_so_far) and grade.ran_only:
+            row["ran_only"] = True
         if sample.conversation:
             attempts = [{"verdict": verdict_of(a)} for a in sample.attempts[: sample.deciding + 1]]
             row |= {"attempts_allowed": sample.attempts_allowed, "attempts": attempts}
@@ -53,6 +57,7 @@ def baseline_lines(record: Record) -> Iterator[str]:
 def read_baseline(path: Path) -> Baseline:
     name, missing = None, 0
     settings: dict[str, str] = {}
+    broken: dict[str, str] = {}
     tasks: dict[str, Task] = {}
     samples: dict[tuple[str, int], Sample] = {}
     counts: Counter[str] = Counter()
@@ -71,6 +76,7 @@ def read_baseline(path: Path) -> Baseline:
             samples[id, index] = _sample(id, index, fields)
             tasks[id] = Task(id, "", tags=_tags(fields.get("tags")))
             counts[id] += 1
+            broken |= {id: ""} if key_of(fields.get("broken_task")) == "true" else {}
             name = name or fields.get("model")
     if not samples:
         raise InputError(f"{path} holds no samples. {_MAKE_ONE}")
@@ -84,6 +90,7 @@ def read_baseline(path: Path) -> Baseline:
         environment=Environment(Confinement("")),
         proctor_version="",
         planned=len(samples) + missing,
+        broken_tasks=broken,
     )
     return Baseline(info, tasks, tuple(samples.values()), settings)
 
@@ -100,7 +107,8 @@ def _sample(id: str, index: int, fields: Mapping[str, Any]) -> Sample:
     listed, allowed = attempts_of(fields, "verdict")
     if allowed == 1:
         return sample
-    attempts = [Attempt(_reply(each), _grade(each)) for each in listed]
+    shared = {"ran_only": fields.get("ran_only")}
+    attempts = [Attempt(_reply(each), _grade({**shared, **each})) for each in listed]
     return replace(sample, attempts_allowed=allowed).with_attempts(attempts)
 
 
@@ -110,7 +118,8 @@ def _grade(fields: Mapping[str, Any]) -> Grade | None:
         raise ValueError(f"{shown(fields['verdict'])} is not a verdict: {', '.join(known)}.")
     if verdict in (UNGRADED, UNFINISHED):
         return None
-    return Grade(Verdict(verdict), score=_figure(fields, "score"))
+    ran_only = verdict == Verdict.UNCHECKED or key_of(fields.get("ran_only")) == "true"
+    return Grade(Verdict(verdict), score=_figure(fields, "score"), ran_only=ran_only)
 
 
 def _reply(fields: Mapping[str, Any]) -> Reply:

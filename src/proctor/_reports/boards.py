@@ -14,8 +14,7 @@ from proctor._reports.comparison import Pair, compare_records, mismatches, named
 from proctor._reports.printable import one_line
 from proctor._reports.redact import public_name
 from proctor._reports.settings import circumstances
-from proctor._stats.estimates import mean
-from proctor._stats.metrics import scored_by_task, task_rates
+from proctor._stats.outcomes import score_range, scored_by_task, unchecked_tasks
 from proctor._stats.tags import TagScore
 
 # A run is ranked if it has all of its board's tasks, and has scored this share of them.
@@ -170,14 +169,16 @@ def _ranks(records: Mapping[str, Record]) -> dict[str, int]:
     scores = {
         name: _score(record)
         for name, record in records.items()
-        if len(record.tasks) == tasks and len(scored_by_task(record)) >= _SCORED_TO_RANK * tasks
+        if len(record.tasks) == tasks and (scored := scored_by_task(record))
+        if len(scored) >= _SCORED_TO_RANK * (tasks - len(unchecked_tasks(record)))
     }
     return {name: 1 + sum(other > scores[name] for other in scores.values()) for name in scores}
 
 
 def _score(record: Record) -> float:
-    # Equal scores can differ in a float's last digits.
-    return round(mean(task_rates(scored_by_task(record)) or [-1]), 12)
+    """What it has shown, so that a run gains no place by the samples that it lost."""
+    bounds = score_range(record)
+    return bounds[0] if bounds and scored_by_task(record) else -1
 
 
 def _how_they_differ(these: Runs, those: Runs) -> str:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from proctor._reports.boards import Board, Entry
 from proctor._reports.summary import dollars, duration
 from proctor._stats.estimates import mean
-from proctor._stats.metrics import largest_k, scored_by_task, task_rates
+from proctor._stats.metrics import largest_k, task_rates
+from proctor._stats.outcomes import scored_by_task
 
 WIDTH, HEIGHT = 400, 250
 LEFT, RIGHT, TOP, BOTTOM = 44, 378, 14, 206

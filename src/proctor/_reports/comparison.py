@@ -12,7 +12,8 @@ from proctor._reports.baseline import Baseline
 from proctor._reports.printable import one_line
 from proctor._reports.settings import MODEL, SENT, compared_settings
 from proctor._reports.summary import counted, flaws, name_of
-from proctor._stats.metrics import compute_metrics, scored_by_task
+from proctor._stats.metrics import compute_metrics
+from proctor._stats.outcomes import scored_by_task
 from proctor._stats.paired import difference_interval, holm, paired_p_value, rate, tasks_needed
 from proctor._stats.tags import TagScore, tag_scores
 
@@ -86,7 +87,7 @@ def compare_records(records: Mapping[str, Record]) -> Comparison:
     metrics = {name: compute_metrics(record) for name, record in records.items()}
     passes = {name: _passes(record) for name, record in records.items()}
     couples = [(a, b) for a, b in combinations(records, 2) if passes[a].keys() & passes[b].keys()]
-    pairs = [_pair(a, b, passes[a], passes[b], LEVEL / len(couples)) for a, b in couples]
+    pairs = [pair_of(a, b, passes[a], passes[b], LEVEL / len(couples)) for a, b in couples]
     adjusted = holm([pair.p_value for pair in pairs])
     warnings = [f"{name}: {text}" for name in records if (text := flaws(metrics[name]))]
     warnings += mismatches(records)
@@ -116,7 +117,7 @@ def _passes(record: Record) -> Passes:
     return {task: [g.passed for g in scored[task]] for task in record.tasks if task in scored}
 
 
-def _pair(baseline: str, candidate: str, first: Passes, second: Passes, level: float) -> Pair:
+def pair_of(baseline: str, candidate: str, first: Passes, second: Passes, level: float) -> Pair:
     gaps = {task: rate(second[task]) - rate(first[task]) for task in first if task in second}
     differences = list(gaps.values())
     low, high = difference_interval(differences)

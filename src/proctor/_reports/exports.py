@@ -9,7 +9,6 @@ from textwrap import indent
 from typing import Any
 
 from proctor._core.grade import Grade, Verdict
-from proctor._core.model import Sampling
 from proctor._core.prompt import prompt_sent
 from proctor._core.record import Attempt, Record, Sample
 from proctor._core.task import Task
@@ -69,13 +68,14 @@ def _row(record: Record, sample: Sample) -> dict[str, Any]:
         "tokens_out": total_of(sample, "tokens_out"),
         "cost_usd": total_of(sample, "cost_usd"),
         "model": record.info.model.id,
-        "prompt": _prompt(task, record.info.sampling),
+        "prompt": _prompt(task, record),
         "tags": list(task.tags),
         "tokens_reasoning": total_of(sample, "tokens_reasoning"),
         "diff": grade.diff,
         "test_results": [vars(test).copy() for test in grade.tests],
         "attempts_allowed": sample.attempts_allowed,
         "attempts": list(map(_attempt, sample.attempts[: sample.deciding + 1])),
+        "broken_task": sample.task_id in record.info.broken_tasks,
     }
     return row | {_column(name, row): value for name, value in sample.extra.items()}
 
@@ -106,9 +106,10 @@ def _column(name: str, ours: Container[str]) -> str:
     return f"input_{name}" if name in ours and name not in _KNOWN_TO_THE_INPUT else name
 
 
-def _prompt(task: Task, sampling: Sampling | None) -> str | list[dict[str, str]] | None:
+def _prompt(task: Task, record: Record) -> str | list[dict[str, str]] | None:
     """As a suite would give it: text, unless there is more than one message."""
-    sent = prompt_sent(task, sampling) if sampling else None
+    sampling = record.info.sampling
+    sent = prompt_sent(task, sampling, record.prompts.get(task.id)) if sampling else None
     if not isinstance(sent, tuple):
         return sent
     return sent[0].content if len(sent) == 1 else list(map(asdict, sent))

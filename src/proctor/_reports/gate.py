@@ -2,34 +2,55 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from proctor._core.options import GateOptions
 from proctor._core.record import Record
+from proctor._reports.baseline import Baseline
+from proctor._reports.comparison import LEVEL, Comparison, Pair, pair_of
 from proctor._reports.summary import counted, shortfall, some_of
-
-if TYPE_CHECKING:
-    from proctor._reports.comparison import Comparison, Pair
+from proctor._stats.outcomes import assuming, outcomes_by_task
 
 # A difference of rates, as a float, can pass a limit that it equals by a hair.
 _HAIR = 1e-12
 
 
-def gated(
-    comparison: "Comparison", records: Mapping[str, Record], limits: GateOptions
-) -> "Comparison":
-    """Holds each later run to the first."""
-    first = next(iter(records))
-    pairs = [pair for pair in comparison.pairs if pair.baseline == first]
-    doubts = [f"{name}: {text}" for name in records if (text := shortfall(comparison.runs[name]))]
-    return replace(
-        comparison,
-        failures=tuple(failure for pair in pairs for failure in _failures(pair, limits)),
-        doubts=(*doubts, *_left_out(records)),
-    )
+def gated(comparison: Comparison, records: Mapping[str, Record], limits: GateOptions) -> Comparison:
+    """Holds each later run to the first, whatever the unscored samples would have given."""
+    first, *others = records
+    gaps = {name: text for name in records if (text := shortfall(comparison.runs[name]))}
+    pairs = {pair.candidate: pair for pair in comparison.pairs if pair.baseline == first}
+    failures: list[str] = []
+    undecided: set[str] = set()
+    for name in others:
+        best = worst = pairs.get(name)
+        if best and gaps.keys() & {first, name}:
+            best, worst = (_at_most(best, records, lucky=lucky) for lucky in (True, False))
+        failures += _failures(best, limits) if best else ()
+        # Fewer samples can hide a significant gap, and a broken task has no range.
+        is_weak = limits.get("strict") or any(records[n].info.broken_tasks for n in (first, name))
+        is_weak = is_weak or _lacks_whole_tasks(records[name], records[first])
+        if is_weak or not worst or any(_failures(worst, limits)):
+            undecided |= {first, name}
+    doubts = [f"{name}: {text}" for name, text in gaps.items() if name in undecided]
+    return replace(comparison, failures=tuple(failures), doubts=(*doubts, *_left_out(records)))
 
 
-def _failures(pair: "Pair", limits: GateOptions) -> Iterator[str]:
+def _at_most(pair: Pair, records: Mapping[str, Record], *, lucky: bool) -> Pair:
+    """With every open sample in the candidate's favour, or every one against it."""
+    first = assuming(not lucky, outcomes_by_task(records[pair.baseline]))
+    second = assuming(lucky, outcomes_by_task(records[pair.candidate]))
+    if first.keys().isdisjoint(second):
+        return pair
+    bound = pair_of(pair.baseline, pair.candidate, first, second, LEVEL)
+    return replace(bound, significant=pair.significant and bound.p_value <= LEVEL)
+
+
+def _lacks_whole_tasks(*records: Record) -> bool:
+    """A baseline's file counts its missing samples, and cannot say whose they are."""
+    return any(isinstance(r, Baseline) and r.info.planned > len(r.samples) for r in records)
+
+
+def _failures(pair: Pair, limits: GateOptions) -> Iterator[str]:
     max_drop, max_lost = limits.get("max_drop"), limits.get("max_lost")
     if limits.get("strict") and pair.significant and pair.difference < 0:
         yield f"{pair.candidate} is significantly worse than {pair.baseline}."

@@ -9,6 +9,7 @@ from proctor._core.text import clip
 from proctor._reports.printable import one_line, printable
 from proctor._reports.sections import attempt_title, sections
 from proctor._reports.summary import is_scored, message_of, title, verdict_of
+from proctor._stats.outcomes import is_open
 
 
 def junit_lines(record: Record) -> Iterator[str]:
@@ -17,6 +18,7 @@ def junit_lines(record: Record) -> Iterator[str]:
         "tests": str(len(problems)),
         "failures": str(problems.count("failure")),
         "errors": str(problems.count("error")),
+        **({"skipped": str(problems.count("skipped"))} if "skipped" in problems else {}),
     }
     within = f", within {record.attempts_allowed} attempts" * (record.attempts_allowed > 1)
     about = {"name": title(record) + within, "timestamp": record.info.created}
@@ -32,7 +34,7 @@ def junit_lines(record: Record) -> Iterator[str]:
 def _problem(sample: Sample) -> str | None:
     if sample.grade and sample.grade.passed:
         return None
-    return "failure" if is_scored(sample) else "error"
+    return "failure" if is_scored(sample) else "error" if is_open(sample) else "skipped"
 
 
 def _case(sample: Sample, run: str, name: str) -> Element:

@@ -57,7 +57,9 @@ def sections(attempt: Attempt) -> dict[str, list[Part]]:
 def prompt_parts(record: Record, task: Task, samples: Sequence[Sample]) -> list[Part]:
     """The prompt as it was sent. For a samples file, only the suite's own is known."""
     if record.info.sampling:
-        return _conversation("Prompt", prompt_sent(task, record.info.sampling))
+        return _conversation(
+            "Prompt", prompt_sent(task, record.info.sampling, record.prompts.get(task.id))
+        )
     continued = task.starter and all(sample.form == "completion" for sample in samples)
     known = task.starter if continued else task.messages or task.prompt
     return _conversation("The suite's prompt", known)

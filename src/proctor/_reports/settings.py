@@ -7,6 +7,7 @@ from typing import Any
 
 from proctor._core.checks import usual_limits
 from proctor._core.record import Record
+from proctor._core.secrets import public_fields
 from proctor._reports.printable import one_line
 from proctor._reports.redact import public_name, public_text
 
@@ -121,6 +122,7 @@ def _accepted_by_reply(record: Record) -> Sequence[Mapping[str, Any]]:
 
 def _as_sent(name: str, asked: Any, accepted: Sequence[Mapping[str, Any]]) -> str:
     values = [_accepted(name, asked, sent) for sent in accepted] or [asked]
+    values = list(map(public_fields, values)) if name == "param" else values
     # A resumed run may have met two servers.
     return " or ".join(sorted(set(map(_text, values))))
 

@@ -11,6 +11,7 @@ from proctor._reports.printable import one_line
 from proctor._reports.redact import public_name
 from proctor._reports.settings import refused_settings, sent_in_brief
 from proctor._stats.metrics import group_names, reasons_left_out, scored_grades
+from proctor._stats.outcomes import is_open, unchecked_tasks
 from proctor._stats.tags import TagScore
 
 # The verdict shown for a reply that is stored but was never graded.
@@ -98,7 +99,7 @@ def at_first(metrics: Mapping[str, Any]) -> str:
 
 
 def flaws(metrics: Mapping[str, Any]) -> str:
-    parts = [shortfall(metrics)]
+    parts = [shortfall(metrics), range_of(metrics)]
     if cut_off := metrics["n_truncated_failures"]:
         parts.append(f"{counted(cut_off, 'failure')} cut off by the token limit")
     return "; ".join(filter(None, parts))
@@ -112,6 +113,13 @@ def shortfall(metrics: Mapping[str, Any]) -> str:
     if missing := metrics["n_missing"]:
         parts.append(f"incomplete: {counted(missing, 'sample')} missing")
     return "; ".join(parts)
+
+
+def range_of(metrics: Mapping[str, Any]) -> str:
+    """Empty when every sample of every sound task is scored."""
+    low, high = metrics.get("pass_at_1_at_least"), metrics.get("pass_at_1_at_most")
+    is_open = low != high and "pass_at_1" in metrics
+    return f"pass@1 lies between {low:.1%} and {high:.1%}" if is_open else ""
 
 
 def interval_of(metrics: Mapping[str, Any], k: int = 1) -> str:
@@ -169,7 +177,8 @@ def scores(record: Record, metrics: Mapping[str, Any]) -> Iterator[tuple[str, st
     for position, name in enumerate(map(one_line, names), 1):
         tests = " and ".join(map(one_line, names[:position]))
         yield name, f"{metrics[f'pass_at_1_{name}']:.1%}", f"pass@1 on the {tests} tests"
-    if any(grade.score != 100 * grade.passed for grade in grades):
+    has_own = (s.grade and s.grade.score for s in record.samples if not is_scored(s))
+    if any(grade.score != 100 * grade.passed for grade in grades) or any(has_own):
         yield "Score", f"{metrics['score_mean']:.1f}", "the mean out of 100, with partial credit"
     if (first := metrics.get("first_attempt_pass_at_1")) is not None:
         yield FIRST_ATTEMPT, f"{first:.1%}", "pass@1 before any feedback"
@@ -187,8 +196,9 @@ def facts(record: Record, metrics: Mapping[str, Any]) -> list[Fact]:
 
 
 def _outcomes(record: Record, metrics: Mapping[str, Any]) -> Iterator[Fact]:
-    scored = metrics["n_samples"] - metrics["n_unscored"]
-    yield "Passed", f"{metrics['n_passed']:,} of {counted(scored, 'scored sample')}"
+    scored = len(scored_grades(record))
+    if scored or not metrics["n_unchecked"]:
+        yield "Passed", f"{metrics['n_passed']:,} of {counted(scored, 'scored sample')}"
     if within(metrics):
         passes = Counter(s.deciding + 1 for s in record.samples if s.grade and s.grade.passed)
         if passes:
@@ -199,13 +209,25 @@ def _outcomes(record: Record, metrics: Mapping[str, Any]) -> Iterator[Fact]:
     causes = Counter(
         f"{verdict_of(sample)}: {one_line(message_of(sample))}".removesuffix(": ")
         for sample in record.samples
-        if not is_scored(sample)
+        if is_open(sample)
     )
+    yield from _unchecked(record, metrics)
     yield from _listed("Unscored", [f"{n:,} {cause}" for cause, n in causes.most_common()])
     tasks = f"{metrics['n_tasks']:,} of the suite's {record.info.suite.n_tasks:,} present"
     if metrics["n_tasks_scored"] < metrics["n_tasks"]:
         tasks += f", {metrics['n_tasks_scored']:,} scored"
     yield "Tasks", tasks
+
+
+def _unchecked(record: Record, metrics: Mapping[str, Any]) -> Iterator[Fact]:
+    if tasks := [task for id in unchecked_tasks(record) if (task := record.tasks[id])]:
+        ran = f"{metrics['n_ran_only']:,} of {counted(metrics['n_unchecked'], 'sample')}"
+        yield "Unchecked", f"{counted(len(tasks), 'task')} with no check: {ran} ran cleanly"
+        ways = "`tests`, `cases` or `expected`, or a `rubric` and --judge MODEL"
+        if all(task.rubric for task in tasks):
+            yield "Unchecked", "to check them by their rubrics, add --judge MODEL"
+        else:
+            yield "Unchecked", f"to check a task, give it {ways}"
 
 
 def _notes(record: Record, metrics: Mapping[str, Any]) -> Iterator[Fact]:
@@ -219,8 +241,9 @@ def _notes(record: Record, metrics: Mapping[str, Any]) -> Iterator[Fact]:
     for fault, ids in errata.items():
         yield "Errata", f"{fault}, by the benchmark's authors: {some_of(ids, _NAMED)}"
     yield from _published(record)
+    if unearned := sum(grade.passed and grade.ran_only for grade in scored_grades(record)):
+        yield "Ran only", f"{counted(unearned, 'sample')} passed with no check. Regrade this run"
     for label, key, remark in (
-        ("Ran only", "n_ran_only", "passed with nothing to check against"),
         ("Truncated", "n_truncated", "cut off by the token limit"),
         ("Guarded", "n_guarded", "graded with the tests in the solution's process"),
     ):

@@ -26,7 +26,8 @@ from proctor._reports.summary import (
 from proctor._stats.metrics import compute_metrics
 from proctor._stats.tags import tag_scores
 
-_STYLES = dict.fromkeys(("Unscored", "Broken", "Ran only", "Truncated", "Not used"), "yellow")
+_FLAGGED = ("Unscored", "Unchecked", "Broken", "Ran only", "Truncated", "Not used")
+_STYLES = dict.fromkeys(_FLAGGED, "yellow")
 
 
 def print_summary(console: Console, record: Record) -> None:

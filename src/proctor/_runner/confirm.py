@@ -15,6 +15,7 @@ from proctor._core.task import Task
 from proctor._reports.printable import one_line
 from proctor._reports.summary import counted, is_scored, outcome_of
 from proctor._runner.broken import broken_tasks
+from proctor._runner.restore import restore_blobs
 from proctor._runner.session import open_session
 from proctor._stats.metrics import compute_metrics
 from proctor._store import abridged
@@ -31,6 +32,7 @@ _Limit = TypeVar("_Limit", int, float)
 
 
 def confirm(record: Record, folder: Path, options: GradingOptions) -> list[Audit]:
+    restore_blobs(record, folder)
     return [_check_suite(record), _check_grades(record, folder, options)]
 
 
@@ -52,6 +54,7 @@ def _check_suite(record: Record) -> Audit:
 
 
 def _is_same(stored: Task, known: Task) -> bool:
+    stored = replace(stored, show_tests=known.show_tests)
     return stored == known or unpacked(stored) == unpacked(known)
 
 
@@ -72,7 +75,7 @@ def _check_grades(record: Record, folder: Path, options: GradingOptions) -> Audi
         hint = _hint(record, options)
         return Audit("regrade", False, f"{summary}: {'; '.join(changes[:3])}{hint}")
     claimed = {k: v for k, v in compute_metrics(record).items() if "pass_at_" in k}
-    if not claimed:
+    if "pass_at_1" not in claimed:
         return Audit("regrade", False, "the run has no score to confirm")
     if wrong := differing_metrics(claimed, compute_metrics(again)):
         return Audit("regrade", False, f"on regrading, {'; '.join(wrong[:3])}")
@@ -119,9 +122,8 @@ def _regraded(record: Record, grading: Grading) -> Record:
         settle(_IN_FLIGHT * grading.capacity)
     settle(0)
     again = replace(record, samples=tuple(samples[place] for place in sorted(samples)))
-    # A task stays unscored only if its reference fails here as well.
-    suspects = {id: task for id, task in record.tasks.items() if id in record.info.broken_tasks}
-    broken = broken_tasks(replace(again, tasks=suspects), grading)
+    # A task stays unscored only if it is broken here as well.
+    broken = {id: why for id, why in broken_tasks(again).items() if id in record.info.broken_tasks}
     kept = (s.ungraded() if s.task_id in broken else s for s in again.samples)
     return replace(again, info=replace(again.info, broken_tasks=broken), samples=tuple(kept))
 

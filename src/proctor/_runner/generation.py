@@ -44,7 +44,8 @@ def run_model(
     serial = model.info.provider in _ONE_AT_A_TIME
     concurrency = options.get("concurrency") or (1 if serial else DEFAULT_CONCURRENCY)
     asker = Asker(model, sampling, concurrency, options.get("max_cost"))
-    with session.begin(info, tasks, out) as active:
+    with session.begin(info, suite, tasks, out) as active:
+        active.save_prompts(sampling)
         earlier = {text for s in active.samples for a in s.attempts for text in a.reply.warnings}
         active.info = replace(active.info, warnings=(*warnings, *sorted(earlier)))
         changed = _ask_and_grade(active, asker, list(tasks.values()), n)

@@ -130,7 +130,7 @@ class Pipeline:
             grade = replace(grade, judgement=None)
         for sample in twins:
             self._record(sample, grade)
-        if grade.verdict.scored:
+        if not grade.verdict.is_error:
             self._remember(output, grade)
 
     def _remember(self, output: _Output, grade: Grade) -> None:

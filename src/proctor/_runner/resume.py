@@ -3,12 +3,14 @@
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import count, takewhile
 from pathlib import Path
 
 from proctor._core.errors import InputError
 from proctor._core.options import flag_name
 from proctor._core.record import Record, RunInfo
+from proctor._core.secrets import without_secrets
 from proctor._store import holds_run, locked, read_record
 
 RUNS = Path("runs")
@@ -39,9 +41,17 @@ def _identity(info: RunInfo) -> dict[str, object]:
     return {**shared, **model, **settings}
 
 
+def as_stored(info: RunInfo) -> RunInfo:
+    if info.sampling is None:
+        return info
+    return replace(
+        info, sampling=replace(info.sampling, param=without_secrets(info.sampling.param))
+    )
+
+
 def differences(stored: Record, info: RunInfo, task_ids: Sequence[str]) -> list[str]:
     """What stops this run from continuing the stored one."""
-    before, now = _identity(stored.info), _identity(info)
+    before, now = _identity(as_stored(stored.info)), _identity(as_stored(info))
     found = [
         f"{name} was {before[name]!r} and is now {value!r}"
         for name, value in now.items()

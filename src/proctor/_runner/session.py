@@ -11,8 +11,9 @@ from typing import Any, Literal
 from proctor._attest.envelope import FILE_NAME
 from proctor._core.errors import InputError
 from proctor._core.grade import Environment, Grading, settings_of
-from proctor._core.model import ModelInfo
+from proctor._core.model import Model, ModelInfo
 from proctor._core.options import FilePath, GradingOptions, ks_of
+from proctor._core.packing import blobs_of
 from proctor._core.record import Record, RunInfo
 from proctor._core.task import Suite, Task
 from proctor._core.version import VERSION
@@ -21,11 +22,11 @@ from proctor._reports.progress import Narrator
 from proctor._runner import resume
 from proctor._runner.active_run import ActiveRun, Tools
 from proctor._store import Store
+from proctor._store.database import BLOBS, SCREENSHOTS
 from proctor._store.database import FILE_NAME as DATABASE
-from proctor._store.database import SCREENSHOTS
 
 # A journal belongs to its database, and would be rolled back into a new one.
-_OWN_FILES = (DATABASE, f"{DATABASE}-journal", FILE_NAME, SCREENSHOTS)
+_OWN_FILES = (DATABASE, f"{DATABASE}-journal", FILE_NAME, SCREENSHOTS, BLOBS)
 
 
 @contextmanager
@@ -42,19 +43,16 @@ def open_session(
             # Ray prints its cluster's events, and stdout may be promised to `--json`.
             stack.enter_context(redirect_stdout(sys.stderr))
         grading = stack.enter_context(closing(open_grading(options, hidden)))
-        judged = grading
+        judge = None
         if judge_name := options.get("judge"):
-            from proctor._graders.judged import JudgedGrading
             from proctor._models import open_model
 
             judge = open_model(judge_name, base_url=options.get("judge_base_url"))
-            judged = stack.enter_context(closing(JudgedGrading(grading, judge)))
-        session = Session(options, grading, judged, grading.prepare(tasks))
+            stack.callback(judge.close)
+        session = Session(options, grading, judge, grading.prepare(tasks))
         session.narrator.announce(session.environment.confinement)
         for warning in session.environment.warnings:
             session.narrator.warn(warning)
-        if not judge_name and any(task.rubric for task in tasks):
-            session.narrator.warn("a rubric counts only with --judge MODEL")
         yield session
         if not all(task.language for task in tasks):
             # Some evaluators were chosen only when their replies came.
@@ -64,10 +62,14 @@ def open_session(
 
 class Session:
     def __init__(
-        self, options: GradingOptions, grading: Grading, judged: Grading, environment: Environment
+        self,
+        options: GradingOptions,
+        grading: Grading,
+        judge: Model | None,
+        environment: Environment,
     ) -> None:
         self.options, self.environment = options, environment
-        self.grading, self.judged = grading, judged
+        self.grading, self._judge = grading, judge
         self.narrator = Narrator(quiet=bool(options.get("quiet")))
 
     def describe(
@@ -94,12 +96,12 @@ class Session:
         self, store: Store, info: RunInfo, tasks: Mapping[int, Task], stored: Record | None
     ) -> ActiveRun:
         key = self.options.get("key")
-        tools = Tools(self.grading, self.judged, self.narrator, Path(key) if key else None)
+        tools = Tools(self.grading, self._judge, self.narrator, Path(key) if key else None)
         return ActiveRun(tools, store, info, tasks, stored)
 
     @contextmanager
     def begin(
-        self, info: RunInfo, tasks: Mapping[int, Task], out: Path | None
+        self, info: RunInfo, suite: Suite, tasks: Mapping[int, Task], out: Path | None
     ) -> Iterator[ActiveRun]:
         """Starts the run, or continues it where the folder already holds it."""
         ids, fresh = [task.id for task in tasks.values()], bool(self.options.get("fresh"))
@@ -120,4 +122,5 @@ class Session:
                 if stored.info.model.endpoint_hash != info.model.endpoint_hash:
                     self.narrator.warn("the stored replies came from another server's address")
                 self.narrator.say(f"Continuing {folder}, with {len(stored.samples):,} samples")
-            yield self.activate(store, info, tasks, stored)
+            store.save_blobs({name for t in tasks.values() for name in blobs_of(t)}, suite.origins)
+            yield self.activate(store, resume.as_stored(info), tasks, stored)

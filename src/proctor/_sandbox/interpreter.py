@@ -8,13 +8,14 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.machinery import SourceFileLoader
+from itertools import takewhile
 from pathlib import Path
 
 from proctor._core.errors import InputError, SetupError
 from proctor._sandbox.inside import describe
-from proctor._sandbox.inside.protocol import MARSHAL_VERSION
+from proctor._sandbox.inside.protocol import MARSHAL_VERSION, Late
 
 PACKAGE = Path(__file__).parents[1]
 INSIDE = Path(__file__).parent / "inside"
@@ -30,6 +31,10 @@ class Interpreter:
     prefixes: tuple[str, ...]
     packages: tuple[str, ...]
     user_base: str | None
+    # The program that it is a virtual environment of, or else its own.
+    base: str
+    # Its packages are a suite's choice, so none of their code may run outside a job.
+    is_foreign: bool = False
 
     @classmethod
     def described(cls, facts: dict[str, list[str]]) -> "Interpreter":
@@ -39,6 +44,7 @@ class Interpreter:
             tuple(facts["prefixes"]),
             tuple(facts["packages"]),
             next(iter(facts["user_base"]), None),
+            facts["executable"][-1],
         )
 
     @property
@@ -62,7 +68,8 @@ class Interpreter:
         """A virtual environment of it. Asking that itself would run its packages, unconfined."""
         packages = tuple(map(str, venv.glob("lib/*/site-packages")))
         prefixes = str(venv), self.prefixes[-1]
-        return Interpreter(str(venv / "bin/python"), self.version, prefixes, packages, None)
+        program, base = str(venv / "bin/python"), os.path.realpath(self.base)
+        return Interpreter(program, self.version, prefixes, packages, None, base, is_foreign=True)
 
     @property
     def readable(self) -> list[str]:
@@ -81,6 +88,14 @@ class Interpreter:
         """Starts the modules that `hand_over` packed, which are in that descriptor's file."""
         bootstrap = (INSIDE / "bootstrap.py").read_text(encoding="utf-8")
         return [self.executable, *flags, "-c", first + bootstrap, str(handed_fd)]
+
+    def worker(self, modules: Sequence[str]) -> tuple["Interpreter", list[str], "Late | None"]:
+        """What starts a worker, the modules that it loads, and what each job must do itself."""
+        if not (self.is_foreign and self.is_recent):
+            return self.host, list(modules), None
+        early = list(takewhile(lambda file: Path(file).is_relative_to(PACKAGE), modules))
+        late = [(module_name(file), _code(file, self.version)) for file in modules[len(early) :]]
+        return replace(self, executable=self.base), early, (self.executable, late)
 
     def hand_over(self, files: Sequence[str], argument: object) -> bytes:
         """Packs Python files, of which the last has a `main` that takes the argument."""

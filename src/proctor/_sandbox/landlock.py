@@ -16,7 +16,7 @@ _GAPS = (
     "a job can learn whether a path or process exists, and a file's size and dates",
     "the disk limit is checked every 20 ms, and can miss deleted files that are still in use",
     "child processes can outlive a job if Proctor and its worker are killed together",
-    "a job has no loopback, so tests that start a local server fail",
+    "a job has no sockets and no /tmp, so a sample that fails for want of them is unscored",
     "a browser cannot run in it, so pages open outside it",
 )
 
@@ -56,7 +56,8 @@ class Landlock:
             landlock_abi=self._abi,
             readable=tuple(readable),
             listable=tuple(listable),
-            signal_gate=None if scopes_signals else syscalls.seccomp_call_number(),
+            seccomp_call=syscalls.number_of("seccomp"),
+            file_calls=tuple((syscalls.number_of(name), name) for name in syscalls.FILE_CALLS),
         )
         return Launch((), setup, on_host=True)
 

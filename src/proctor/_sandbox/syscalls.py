@@ -29,10 +29,9 @@ _ORDINARY = """
     waitid write writev
 """
 # Harmless behind read-only mounts and a PID namespace. Elsewhere they succeed and do nothing.
-_NEED_NAMESPACES = """
-    chmod fchmod fchmodat chown fchown fchownat lchown utime utimes utimensat futimesat
-    setsid setpgid
-"""
+_NEED_NAMESPACES = "chown fchown fchownat lchown utime utimes futimesat setsid setpgid"
+# Landlock does not cover these, so there the worker makes them for the job.
+FILE_CALLS = ("chmod", "fchmod", "fchmodat", "utimensat")
 # The worker's own calls. A job has no capability to mount or chroot, and its network is its own.
 _ONLY_IN_NAMESPACES = """
     mount umount2 chroot pidfd_open pidfd_send_signal truncate bind connect listen accept accept4
@@ -115,6 +114,7 @@ def _common() -> _Policy:
 def namespace_filter(*, loopback: bool) -> bytes:
     policy = _common()
     policy.allow(f"open openat {_NEED_NAMESPACES} {_ONLY_IN_NAMESPACES} {_SIGNALS}")
+    policy.allow(" ".join(FILE_CALLS))
     policy.allow("socket", (0, _INT, socket.AF_UNIX))
     for family in (socket.AF_INET, socket.AF_INET6) if loopback else ():
         for kind, protocol in _TCP_AND_UDP:
@@ -126,7 +126,9 @@ def namespace_filter(*, loopback: bool) -> bytes:
 def landlock_filter(*, covers_truncate: bool, scopes_signals: bool) -> bytes:
     policy = _common()
     policy.fail(0, _NEED_NAMESPACES)
-    policy.fail(errno.EACCES, "socket")
+    policy.add(policy.seccomp.NOTIFY, " ".join(FILE_CALLS))
+    # An error that nothing else gives, by which a failure is traced to the sandbox.
+    policy.fail(errno.EPROTONOSUPPORT, "socket")
     policy.add(policy.seccomp.ALLOW if scopes_signals else policy.seccomp.NOTIFY, _SIGNALS)
     if covers_truncate:
         policy.allow("open openat truncate")
@@ -139,5 +141,6 @@ def landlock_filter(*, covers_truncate: bool, scopes_signals: bool) -> bytes:
     return policy.compile()
 
 
-def seccomp_call_number() -> int:
-    return _Policy().number("seccomp")
+@functools.cache
+def number_of(name: str) -> int:
+    return _Policy().number(name)

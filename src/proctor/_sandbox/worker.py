@@ -27,7 +27,7 @@ _WITH_DEEP_STACK = ("/bin/sh", "-c", f'ulimit -s {_STACK_KB} 2>/dev/null; exec "
 _MODULES = [
     str(INSIDE / f"{name}.py")
     for name in (
-        *("protocol", "kernel", "ruleset", "folder", "process_pools", "signal_gate", "usage"),
+        *("protocol", "kernel", "ruleset", "folder", "process_pools", "call_gate", "usage"),
         *("loopback", "jail", "namespace_jail", "landlock_jail"),
         *("call", "child", "supervisor", "serve"),
     )
@@ -48,13 +48,15 @@ class Worker:
         self._no_input = input_file(())
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         entry = module_name(modules[-1]) if modules else None
-        argument = (tuple(launch.setup), theirs.fileno(), self._exchange, entry)
-        self._write([interpreter.host.hand_over([*modules, *_MODULES], argument)], 0)
+        host, early, late = interpreter.worker(modules)
+        argument = (tuple(launch.setup), theirs.fileno(), self._exchange, entry, late)
+        self._write([host.hand_over([*early, *_MODULES], argument)], 0)
+        command = host.command(self._exchange, *(["-S"] if late else []))
         with theirs, contextlib.ExitStack() as stack:
             for fd in launch.handed:
                 stack.callback(os.close, fd)
             self._process = subprocess.Popen(
-                [*_WITH_DEEP_STACK, *launch.wrapper, *interpreter.host.command(self._exchange)],
+                [*_WITH_DEEP_STACK, *launch.wrapper, *command],
                 # Symbols that are bound lazily would be bound again in every fork.
                 env=interpreter.environment(launch.setup.scratch) | {"LD_BIND_NOW": "1"},
                 cwd="/",

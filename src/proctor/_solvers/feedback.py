@@ -2,20 +2,25 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from proctor._core.grade import Grade, Reported
+from proctor._core.grade import Grade, Reported, Verdict
 from proctor._core.record import Attempt
 from proctor._core.task import Task
 from proctor._core.text import clip
+from proctor._solvers.held_back import described, failed_tests
 from proctor._solvers.hidden import without_hidden
 
 MOST_CHARACTERS = 8000
 _PART_CHARACTERS = 2000
 _TESTS_SHOWN, _TEST_CHARACTERS = 10, 600
 # The folders before a file's name in a stack trace, which would describe the grading machine.
-_FOLDERS = re.compile(r"""(?<![\w.-])(?:\.\.)?/[^\s"'():]{0,500}/(?=[\w.@+-]+(?:", line |:)\d)""")
+_FOLDERS = re.compile(
+    r"""(?<![\w.-])(?:\.\.|~|<\w+>)?/[^\s"'():]{0,500}/(?=[\w.@+-]+(?:", line |:)\d)"""
+)
 _COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 
+_HELD_BACK = "Its values are held back."
 _AGAIN = "Fix the problem, and give your whole answer again."
 _EDIT_AGAIN = (
     "Fix the problem, in the same format as before. Your earlier edits are in the files, except "
@@ -26,8 +31,14 @@ _EDIT_AGAIN = (
 def feedback(task: Task, failed: Sequence[Attempt]) -> str:
     reply, grade = failed[-1].reply, failed[-1].grade
     assert grade, "only a graded attempt has failed"
+    open_tests = described(task, [each.grade for each in failed if each.grade])
+    if open_tests is not None:
+        grade = _held_back(grade, open_tests)
     found = _COLOURS.sub("", "\n\n".join(_findings(task, grade)))
-    found = without_hidden(found, task, [attempt.reply.text for attempt in failed])
+    known = [attempt.reply.text for attempt in failed] + [
+        grade.failure.test if grade.failure else ""
+    ]
+    found = without_hidden(found, task, known)
     parts = [
         f"Your answer did not pass ({grade.verdict.replace('_', ' ')}).",
         "It was cut off by the token limit, so keep the next one shorter." * reply.truncated,
@@ -35,6 +46,26 @@ def feedback(task: Task, failed: Sequence[Attempt]) -> str:
         _EDIT_AGAIN if task.project else _AGAIN,
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def _held_back(grade: Grade, open_tests: set[str]) -> Grade:
+    """Without what it says of any other test."""
+    failed, is_wrong = failed_tests(grade), grade.verdict is Verdict.WRONG_ANSWER
+    if not (failed or is_wrong):
+        return grade
+    is_open = bool(failed) and failed[0] in open_tests
+    # A runner prints every failure, and a program can print the input that it was given.
+    has_own_output = is_open and grade.isolation == "isolated" and not grade.tests
+    if not has_own_output:
+        grade = replace(grade, stdout="", stderr="" if is_wrong else grade.stderr)
+    tests = (
+        replace(t, message=_HELD_BACK) if t.message and t.name not in open_tests else t
+        for t in grade.tests
+    )
+    message = grade.message if is_open or not is_wrong else f"A test failed. {_HELD_BACK}"
+    return replace(
+        grade, message=message, failure=grade.failure if is_open else None, tests=tuple(tests)
+    )
 
 
 def _findings(task: Task, grade: Grade) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """A run's metrics, by the names that its envelope gives them."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from statistics import median
 
@@ -9,18 +9,9 @@ from proctor._core.grade import Grade, Verdict
 from proctor._core.model import Reply
 from proctor._core.record import Record, Sample
 from proctor._stats.estimates import bootstrap, interval, mean, pass_at_k
+from proctor._stats.outcomes import Scored, is_open, score_range, scored_by_task, unchecked_tasks
 
 Metrics = dict[str, float | None]
-# Each task's scored grades. A task with none is absent.
-Scored = Mapping[str, Sequence[Grade]]
-
-
-def scored_by_task(record: Record) -> Scored:
-    scored: dict[str, list[Grade]] = {}
-    for sample in record.samples:
-        if sample.grade and sample.grade.verdict.scored:
-            scored.setdefault(sample.task_id, []).append(sample.grade)
-    return scored
 
 
 def scored_grades(record: Record) -> list[Grade]:
@@ -52,8 +43,11 @@ def compute_metrics(record: Record) -> Metrics:
     replies = [attempt.reply for attempt in attempts]
     answered = [reply for reply in replies if reply.error is None]
     judgements = [a.grade.judgement for a in attempts if a.grade and a.grade.judgement]
+    unchecked, bounds = unchecked_tasks(record), score_range(record)
     return {
         **(_scores(scored, grades, record.info.ks) if scored else {}),
+        **({"pass_at_1_at_least": bounds[0], "pass_at_1_at_most": bounds[1]} if bounds else {}),
+        **_mean_score(record, scored),
         **(_of_attempts(record) if record.attempts_allowed > 1 else {}),
         "timeout_rate": _share(sum(g.verdict is Verdict.TIMEOUT for g in grades), len(grades)),
         "ok_rate": _share(len(answered), len(replies)),
@@ -69,9 +63,10 @@ def compute_metrics(record: Record) -> Metrics:
         "n_tasks": len({sample.task_id for sample in record.samples}),
         "n_tasks_scored": len(scored),
         "n_passed": sum(grade.passed for grade in grades),
-        "n_unscored": len(samples) - len(grades),
+        "n_unscored": sum(map(is_open, samples)),
+        "n_unchecked": sum(s.task_id in unchecked and not is_open(s) for s in samples),
         "n_missing": max(0, record.info.planned - len(samples)),
-        "n_ran_only": sum(grade.passed and grade.ran_only for grade in grades),
+        "n_ran_only": sum(_ran_cleanly(sample.grade) for sample in samples if sample.grade),
         "n_truncated": sum(reply.truncated for reply in replies),
         "n_truncated_failures": sum(map(_failed_cut_off, record.samples)),
         "n_guarded": sum(grade.isolation == "guarded" for grade in grades),
@@ -90,7 +85,8 @@ def reasons_left_out(record: Record) -> dict[int, str]:
     """Why pass@k is missing, for each k that was asked for and is."""
     scored = scored_by_task(record)
     if not scored:
-        return {1: "no sample was scored"}
+        is_unchecked = unchecked_tasks(record) == record.tasks.keys()
+        return {1: "no task has a check" if is_unchecked else "no sample was scored"}
     reasons = {}
     for k in sorted(record.info.ks):
         if short := sum(len(grades) < k for grades in scored.values()):
@@ -112,10 +108,24 @@ def _scores(scored: Scored, grades: Sequence[Grade], ks: Sequence[int]) -> Metri
         scores[f"pass_at_1_{name}"] = mean(
             [mean([_passed_through(grade, name) for grade in task]) for task in scored.values()]
         )
-    scores["score_mean"] = mean(
-        [mean([grade.score or 0.0 for grade in task]) for task in scored.values()]
-    )
     return scores
+
+
+def _mean_score(record: Record, scored: Scored) -> Metrics:
+    """A page or a plugin gives a score even to an answer that nothing checks."""
+    graded = [(s.task_id, s.grade) for s in record.samples if s.grade and s.grade.score is not None]
+    scoring = {grade.evaluator for _, grade in graded if grade.verdict is Verdict.UNCHECKED}
+    unchecked: dict[str, list[Grade]] = {}
+    for task_id, grade in graded:
+        if task_id not in scored and grade.evaluator in scoring:
+            unchecked.setdefault(task_id, []).append(grade)
+    tasks = [*scored.values(), *unchecked.values()]
+    means = [mean([grade.score or 0.0 for grade in task]) for task in tasks]
+    return {"score_mean": mean(means)} if means else {}
+
+
+def _ran_cleanly(grade: Grade) -> bool:
+    return grade.verdict is Verdict.UNCHECKED or (grade.passed and grade.ran_only)
 
 
 def _of_attempts(record: Record) -> Metrics:

@@ -4,7 +4,8 @@ from typing import TypedDict
 
 from proctor._core.record import Record
 from proctor._stats.estimates import interval, mean
-from proctor._stats.metrics import scored_by_task, task_rates
+from proctor._stats.metrics import task_rates
+from proctor._stats.outcomes import scored_by_task
 
 
 class TagScore(TypedDict):

@@ -6,7 +6,7 @@ from pathlib import Path
 from proctor._core.errors import InputError
 
 FILE_NAME = "run.db"
-SCREENSHOTS = "screenshots"
+SCREENSHOTS, BLOBS = "screenshots", "blobs"
 _WAIT_SECONDS = 60
 
 # The format version is how many of these have run. Append; never edit a released one.
@@ -41,6 +41,16 @@ MIGRATIONS = (
         screenshot TEXT,
         PRIMARY KEY (task, draw, attempt),
         FOREIGN KEY (task, draw) REFERENCES samples
+    );
+    """,
+    """
+    -- A project's request with its files, which may be nowhere else.
+    CREATE TABLE prompts (task INTEGER PRIMARY KEY REFERENCES tasks, text TEXT NOT NULL);
+    -- Where a blob that the run's folder does not hold can be had again.
+    CREATE TABLE origins (blob TEXT PRIMARY KEY, origin TEXT NOT NULL);
+    -- What judges were paid for, kept when the grades that held it are made anew.
+    CREATE TABLE judgements (
+        judge TEXT NOT NULL, answer TEXT NOT NULL, reply TEXT NOT NULL, PRIMARY KEY (judge, answer)
     );
     """,
 )

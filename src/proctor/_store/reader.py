@@ -25,6 +25,7 @@ _RETRIES = """
     SELECT reply, grade, screenshot, told FROM retries
     WHERE task = ? AND draw = ? ORDER BY attempt LIMIT ?
 """
+_PROMPTS, _ORIGINS = "SELECT * FROM prompts ORDER BY 1", "SELECT * FROM origins"
 _NO_TEXTS: dict[str, Any] = {
     **dict.fromkeys(("code", "stdout", "stderr", "diff"), ""),
     **dict.fromkeys(("failure", "screenshot")),
@@ -118,10 +119,16 @@ def _read(connection: sqlite3.Connection, folder: Path) -> Record | None:
         room -= size
         samples.append(sample if room > 0 else abridged(sample))
     positions = {task.id: position for position, task in tasks.items()}
+    prompts = origins = {}
+    if database.format_version(connection) >= 3:
+        prompts = {tasks[at].id: json.loads(text) for at, text in connection.execute(_PROMPTS)}
+        origins = {blob: json.loads(text) for blob, text in connection.execute(_ORIGINS)}
     return Record(
         from_json(RunInfo, json.loads(info[0])),
         {task.id: task for task in tasks.values()},
         tuple(samples),
+        prompts=prompts,
+        origins=origins,
         fetch=partial(_fetch, folder.absolute(), positions),
     )
 

@@ -1,16 +1,20 @@
 """Writing a run. One process at a time may, and one thread in it."""
 
 import hashlib
+import json
+import shutil
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
+from proctor._core import blobs
 from proctor._core.errors import InputError, ProctorError
 from proctor._core.grade import Grade
+from proctor._core.model import Reply
 from proctor._core.record import Record, RunInfo, Sample
-from proctor._core.serial import to_json
-from proctor._core.task import Task
+from proctor._core.serial import from_json, to_json
+from proctor._core.task import Origin, Task
 from proctor._store import database
 from proctor._store.reader import read_if_begun, read_sample
 
@@ -37,6 +41,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._positions: dict[str, int] = {}
+        self._copies: list[Path] = []
         with self._writing(), ExitStack() as stack:
             folder.mkdir(parents=True, exist_ok=True)
             stack.enter_context(locked(folder))
@@ -54,7 +59,7 @@ class Store:
 
     def clear(self) -> None:
         with self._writing():
-            for table in ("retries", "samples", "tasks", "run"):
+            for table in ("retries", "samples", "prompts", "tasks", "origins", "run"):
                 self._database.execute(f"DELETE FROM {table}")
 
     def save_tasks(self, tasks: Mapping[int, Task]) -> None:
@@ -65,6 +70,36 @@ class Store:
                 "INSERT OR IGNORE INTO tasks VALUES (?, ?)",
                 ((position, to_json(task)) for position, task in tasks.items()),
             )
+
+    def save_prompts(self, prompts: Iterable[tuple[str, str]]) -> None:
+        """Each after its task's id."""
+        rows = ((self._positions[task_id], to_json(text)) for task_id, text in prompts)
+        with self._writing():
+            self._database.executemany("INSERT OR IGNORE INTO prompts VALUES (?, ?)", rows)
+
+    def save_blobs(self, names: Iterable[str], origins: Mapping[str, Origin]) -> None:
+        """Copies them from the cache, or notes where they come from."""
+        with self._writing():
+            for name in names:
+                copy = self.folder / database.BLOBS / name
+                if name in origins:
+                    row = name, to_json(origins[name])
+                    self._database.execute("INSERT OR REPLACE INTO origins VALUES (?, ?)", row)
+                elif not copy.exists():
+                    copy.parent.mkdir(exist_ok=True)
+                    shutil.copyfile(blobs.path_of(name), draft := copy.with_suffix(".part"))
+                    self._copies.append(draft.replace(copy))
+
+    def save_judgements(self, judge: str, replies: Iterable[tuple[str, Reply]]) -> None:
+        """Each after the key of the answer that it is about."""
+        rows = [(to_json(judge), answer, to_json(reply)) for answer, reply in replies]
+        with self._writing():
+            self._database.executemany("INSERT OR REPLACE INTO judgements VALUES (?, ?, ?)", rows)
+
+    def judgements(self, judge: str) -> dict[str, Reply]:
+        query = "SELECT answer, reply FROM judgements WHERE judge = ?"
+        rows = self._database.execute(query, (to_json(judge),))
+        return {answer: from_json(Reply, json.loads(reply)) for answer, reply in rows}
 
     def task_positions(self) -> list[int]:
         return [row[0] for row in self._database.execute("SELECT position FROM tasks ORDER BY 1")]
@@ -130,6 +165,10 @@ class Store:
                 self._held.close()
                 for name in (database.FILE_NAME, _LOCK_NAME):
                     (self.folder / name).unlink()
+                for copy in self._copies:
+                    copy.unlink()
+                if self._copies:
+                    (self.folder / database.BLOBS).rmdir()
                 self.folder.rmdir()
 
     def _keep(self, screenshot: bytes) -> str:

@@ -6,28 +6,29 @@ Objects are read as they are stored, with no checkout, so no hook or filter of t
 import io
 import os
 import re
-import subprocess
 from contextlib import suppress
+from itertools import starmap
 from pathlib import Path
 
 from proctor._core import blobs
-from proctor._core.errors import SetupError
 from proctor._core.project import Tree
+from proctor._core.secrets import holds_credentials
 from proctor._core.trees import check_size, tree_of
 from proctor._suites.folders import copy_links
+from proctor._suites.git import git, git_line
 from proctor._suites.index import remember, remembered
 
 _LINK = "120000"
-_SECONDS = 300
-# A partial clone would fetch what it lacks, by a command of the repository's own choosing.
-_SETTINGS = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_NO_REPLACE_OBJECTS": "1"}
 
 
-def read_commit(repo: Path, commit: str, home: Path) -> Tree:
-    """Raises ValueError. `repo` may also be a folder of a repository, which is then the root."""
-    prefix = _line(repo, "rev-parse", "--show-prefix")
+def read_commit(repo: Path, commit: str, home: Path) -> tuple[Tree, str]:
+    """With the commit's hash. Raises ValueError.
+
+    `repo` may also be a folder of a repository, which is then the root.
+    """
+    prefix = git_line(repo, "rev-parse", "--show-prefix")
     try:
-        found = _line(repo, "rev-parse", "--verify", "--end-of-options", f"{commit}^{{commit}}")
+        found = git_line(repo, "rev-parse", "--verify", "--end-of-options", f"{commit}^{{commit}}")
     except ValueError:
         raise ValueError(f"{repo} has no commit {commit!r:.80}") from None
     # Whoever knows a commit's hash has seen its files, so the suite learns nothing from them.
@@ -40,29 +41,31 @@ def read_commit(repo: Path, commit: str, home: Path) -> Tree:
     index = remembered(("commit", found, prefix))
     with suppress(OSError):
         if blobs.has(blob := index.read_text()):
-            return Tree(blob=blob)
-    tree = tree_of(_files(repo, f"{found}:{prefix}"))
+            return Tree(blob=blob), found
+    files = _files(repo, f"{found}:{prefix}")
+    # A run does not hold a commit's blob, so it cannot pass the credentials on.
+    tree = tree_of(files, as_blob=any(starmap(holds_credentials, files.items())))
     if tree.blob:
         remember(index, tree.blob)
-    return tree
+    return tree, found
 
 
 def _is_within(repo: Path, home: Path) -> bool:
-    objects = repo / _line(repo, "rev-parse", "--git-path", "objects")
+    objects = repo / git_line(repo, "rev-parse", "--git-path", "objects")
     borrows = (objects / "info" / "alternates").exists()
     return objects.resolve().is_relative_to(home.resolve()) and not borrows
 
 
 def _files(repo: Path, tree: str) -> dict[str, bytes]:
     """Submodules are left out, and so are links that lead out of the tree."""
-    rows = os.fsdecode(_git(repo, "ls-tree", "-r", "-l", "-z", "--full-tree", tree)).split("\0")
+    rows = os.fsdecode(git(repo, "ls-tree", "-r", "-l", "-z", "--full-tree", tree)).split("\0")
     listed = {path: head.split() for head, path in (row.split("\t", 1) for row in rows[:-1])}
     entries = {path: entry for path, entry in listed.items() if entry[1] == "blob"}
     if lacking := [path for path, entry in entries.items() if not entry[3].isdigit()]:
         raise ValueError(f"the clone lacks the content of {lacking[0]}. Make a full one")
     check_size(len(entries), sum(int(size) for *_, size in entries.values()))
     names = "".join(f"{name}\n" for _, _, name, _ in entries.values())
-    stream = io.BytesIO(_git(repo, "cat-file", "--batch", given=names.encode()))
+    stream = io.BytesIO(git(repo, "cat-file", "--batch", given=names.encode()))
     files = {}
     for path, (*_, size) in entries.items():
         stream.readline()
@@ -70,22 +73,3 @@ def _files(repo: Path, tree: str) -> dict[str, bytes]:
     links = {path: os.fsdecode(files.pop(path)) for path in entries if entries[path][0] == _LINK}
     copy_links(files, links)
     return files
-
-
-def _line(repo: Path, *arguments: str) -> str:
-    return os.fsdecode(_git(repo, *arguments)).removesuffix("\n")
-
-
-def _git(repo: Path, *arguments: str, given: bytes = b"") -> bytes:
-    # In a git hook, these name another repository.
-    env = {k: v for k, v in os.environ.items() if not re.match(r"GIT_(?!CONFIG)", k)} | _SETTINGS
-    command = ["git", "-c", "core.fsmonitor=false", "-C", str(repo), *arguments]
-    try:
-        done = subprocess.run(command, input=given, capture_output=True, env=env, timeout=_SECONDS)
-    except FileNotFoundError:
-        raise SetupError("A task with `repo` needs git. To install it: apt install git") from None
-    except subprocess.TimeoutExpired:
-        raise ValueError(f"git gave no answer in {_SECONDS} s") from None
-    if done.returncode:
-        raise ValueError(f"git says: {' '.join(done.stderr.decode(errors='replace').split())}")
-    return done.stdout

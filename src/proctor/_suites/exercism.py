@@ -98,6 +98,7 @@ def exercise_task(language: str, name: str, given: Mapping[str, bytes]) -> Task:
             refactoring=config.blurb.startswith("Refactor"),
         ),
         environment=_NPM if language == "javascript" else None,
+        show_tests=True,
     )
 
 

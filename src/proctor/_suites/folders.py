@@ -2,13 +2,21 @@
 
 import os
 import posixpath
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
+from proctor._core.secrets import holds_credentials
 from proctor._core.trees import check_size
+from proctor._suites.ignored import ignored_in, tracked_in
+
+_IS_THE_PROJECTS = re.compile(
+    r"(?:^|/)(?:tests?|__tests__|spec|fixtures|testdata)/(?:[^./][^/]*/)*[^./][^/]*$"
+    r"|\.(?:py|go|rs|[cm]?[jt]sx?|java|rb|c|cpp)$"
+)
 
 _LEFT_OUT = frozenset(
-    {".git", ".hg", ".svn", ".env", ".idea", ".DS_Store", "Thumbs.db", "__MACOSX"}
+    {".git", ".hg", ".svn", ".idea", ".DS_Store", "Thumbs.db", "__MACOSX"}
     | {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".venv"}
     | {"node_modules", ".gradle"}
 )
@@ -27,10 +35,35 @@ def inside(home: Path, name: str) -> Path:
     return path
 
 
-def read_folder(folder: Path) -> dict[str, bytes]:
+def read_shareable(folder: Path) -> tuple[dict[str, bytes], list[str]]:
+    """Its files but for the user's own, and the names of those. Raises ValueError and OSError."""
+    ignored, left_out = ignored_in(folder), []
+
+    def is_left_out(path: Path) -> bool:
+        name = path.relative_to(folder).as_posix()
+        if name in ignored:
+            left_out.append(name)
+        elif not path.is_symlink() and os.path.lexists(path / ".git"):
+            ignored.update(f"{name}/{inner}" for inner in ignored_in(path))
+        return name in ignored
+
+    files = read_folder(folder, is_left_out)
+    if keys := {path for path, content in files.items() if holds_credentials(path, content)}:
+        # What is committed, or lies among tests, is the project's. Its tests may need it.
+        own = sorted(
+            path for path in keys - tracked_in(folder) if not _IS_THE_PROJECTS.search(path)
+        )
+        left_out += own
+        files = {path: content for path, content in files.items() if path not in own}
+    return files, sorted(left_out)
+
+
+def read_folder(
+    folder: Path, is_left_out: Callable[[Path], bool] = lambda _: False
+) -> dict[str, bytes]:
     """Raises ValueError and OSError."""
     paths, links, size = {}, {}, 0
-    for entry in _entries(folder):
+    for entry in _entries(folder, is_left_out):
         name = Path(entry).relative_to(folder).as_posix()
         if entry.is_symlink():
             links[name] = os.readlink(entry)
@@ -60,11 +93,11 @@ def _copy(files: dict[str, bytes], link: str, target: str) -> bool:
     return bool(found)
 
 
-def _entries(root: Path) -> Iterator[os.DirEntry[str]]:
+def _entries(root: Path, is_left_out: Callable[[Path], bool]) -> Iterator[os.DirEntry[str]]:
     pending = [root]
     while pending:
         for entry in list(os.scandir(pending.pop())):
-            if entry.name in _LEFT_OUT:
+            if entry.name in _LEFT_OUT or is_left_out(Path(entry)):
                 continue
             if not entry.is_dir(follow_symlinks=False):
                 yield entry

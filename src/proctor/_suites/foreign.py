@@ -18,8 +18,7 @@ class Foreign:
     def __init__(self, suite: Suite, *, extract: bool) -> None:
         self._extract, self._find = extract, task_finder(suite)
         self._tasks = list(suite.tasks)
-        # LiveCodeBench's harness orders its tasks by id.
-        if all(task.match == "decimals" for task in self._tasks):
+        if suite.listed_by_id:
             self._tasks.sort(key=lambda task: task.id)
         # How many tasks a file without ids has covered.
         self.unnamed = 0

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from proctor._core.errors import InputError
+from proctor._core.packing import blobs_of
 from proctor._core.task import Suite
 from proctor._suites import limits
 from proctor._suites.catalogue import SUITES, NamedSuite
@@ -72,7 +73,8 @@ def _load_named(name: str, named: NamedSuite, fields: Fields) -> Suite:
         licence=named.licence,
         citation=named.citation,
     )
-    return replace(suite, info=info)
+    origins = {blob: (name,) for task in suite.tasks for blob in blobs_of(task) if name in SUITES}
+    return replace(suite, info=info, origins=origins)
 
 
 def _load_files(paths: Sequence[Path], fields: Fields) -> Suite:
@@ -107,7 +109,9 @@ def _read_files(paths: Sequence[Path], reader: TaskReader) -> Suite:
             *suite.sources,
             *map(str, reader.around.sources),
         ),
-        warnings=tuple(warnings),
+        warnings=(*warnings, *reader.around.notes),
+        origins=reader.around.origins,
+        listed_by_id=reader.listed_by_id,
     )
 
 

@@ -91,6 +91,7 @@ class Defaults(ProjectKeys):
     shared_process: bool = False
     prelude: Text | None = None
     environment: Any = None
+    show_tests: bool = False
 
 
 class _Test(Defaults):
@@ -148,7 +149,7 @@ def task_from_test(
         tolerance=test.tolerance,
         # Every output contains the empty text, so it checks nothing.
         expected=test.expected if test.match == "exact" else test.expected or None,
-        match=test.match,
+        match=test.match or _implied_match(test),
         checker=test.checker or None,
         rubric=test.rubric or None,
         reference=_reference(row, test) or test.canonical_solution or None,
@@ -160,6 +161,7 @@ def task_from_test(
         test_lines=_test_lines(fields.get("tests")),
         prelude=CONTEST if key_of(test.prelude) == CONTEST else test.prelude or "",
         date=test.date,
+        show_tests=test.show_tests,
         environment=read_environment(row, test.environment, around),
     )
     for table in [*tables, fields] if fields.keys() & {"inputs", "outputs"} else tables:
@@ -169,6 +171,12 @@ def task_from_test(
     if test.task_id and test.tests and test.language in (None, "python"):
         return _from_inferencebench(replace(task, language="python"))
     return task
+
+
+def _implied_match(test: _Test) -> Match | None:
+    """A tolerance asks for numbers to be compared. Any other than the default says so itself."""
+    is_stated = "tolerance" in test.model_fields_set and test.tolerance == Task.tolerance
+    return "float" if is_stated and not test.calls and (test.cases or test.expected) else None
 
 
 def _prompt_text(row: Mapping[str, Any], prompt: Any) -> str:

@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 import shlex
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,7 +17,9 @@ from proctor._core.checks import checks_nothing
 from proctor._core.globs import matches
 from proctor._core.project import Project, RunnerName, Tree
 from proctor._core.project_prompt import listing
+from proctor._core.secrets import holds_credentials
 from proctor._core.task import Task
+from proctor._core.text import encode
 from proctor._core.trees import check_path, check_paths, read_tree, tree_of
 from proctor._suites.json_file import unless_json
 from proctor._suites.schema import Keys, Lowered, Text, Word, fault
@@ -104,7 +107,21 @@ def with_project(
     with _reading(row, "reference"):
         reference = _reference(fields_of(row).get("reference"), around) or task.reference
     project = Project(**given, hidden=hidden)
+    files = _without_answers(files, reference, around)
     return replace(task, files=files, project=project, reference=reference)
+
+
+def _without_answers(tree: Tree | None, reference: str | None, around: Surroundings) -> Tree | None:
+    """A solution could read a reference that lay among its files."""
+    files, answer = read_tree(tree), encode(reference or "").split()
+    if tree not in around.examined:
+        around.examined.add(tree)
+        held = [path for path, content in files.items() if holds_credentials(path, content)]
+        around.note("Never shown to a model, as keys or credentials", held)
+    patches = (path for path in files if answer and path.endswith((".patch", ".diff")))
+    copies = [path for path in patches if files[path].removeprefix(BOM_UTF8).split() == answer]
+    around.note("Left out of the task's files, as its reference", copies)
+    return tree_of({p: files[p] for p in files if p not in copies}) if copies else tree
 
 
 def _check_together(keys: ProjectKeys, row: Mapping[str, Any], is_ordinary: bool) -> None:

@@ -43,6 +43,7 @@ class TaskReader:
     untested: list[str] = field(default_factory=list)
     # The settings that the rows' benchmark prescribes.
     sampling: dict[str, Any] = field(default_factory=dict)
+    listed_by_id: bool = False
     around: Surroundings = field(default_factory=Surroundings)
     _seen: dict[str, tuple[str, int | None]] = field(default_factory=dict)
 
@@ -72,6 +73,7 @@ class TaskReader:
         for loader in _LOADERS:
             if fields.keys() >= loader.FIELDS:
                 self.sampling |= getattr(loader, "SAMPLING", {})
+                self.listed_by_id = loader is livecodebench
                 task: Task = loader.task_from_row(fields)
                 given = {key: defaults[key] for key in _GENERAL_DEFAULTS if defaults.get(key)}
                 return replace(task, **given)

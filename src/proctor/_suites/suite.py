@@ -39,6 +39,8 @@ def _hashed(value: object) -> dict[str, object]:
     # Released hashes spell one default out, and take a list of tests as its lines alone.
     fields = ({"results": None} if isinstance(value, Calls) else {}) | without_defaults(value)
     fields.pop("test_lines", None)
+    # It changes what a model is told, and no verdict.
+    fields.pop("show_tests", None)
     return fields
 
 

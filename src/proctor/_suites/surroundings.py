@@ -1,15 +1,19 @@
 """What a suite may read beside its own file."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from proctor._core.project import Needs, Tree
+from proctor._core.task import Origin
 from proctor._core.trees import tree_of
 from proctor._suites import limits
 from proctor._suites.commits import read_commit
-from proctor._suites.folders import inside, read_folder
+from proctor._suites.folders import inside, read_shareable
 from proctor._suites.images import read_image
+
+_NAMED = 20
 
 
 @dataclass
@@ -20,13 +24,19 @@ class Surroundings:
     home: Path | None = None
     # What has been read.
     sources: list[Path] = field(default_factory=list)
+    origins: dict[str, Origin] = field(default_factory=dict)
+    # What was left out or held back, in words.
+    notes: dict[str, None] = field(default_factory=dict)
+    examined: set[Tree | None] = field(default_factory=set)
     _trees: dict[object, Tree] = field(default_factory=dict)
     _images: dict[str, Needs] = field(default_factory=dict)
 
     def folder(self, name: str) -> Tree:
         path = inside(self._home(), name)
         if path not in self._trees:
-            if not (files := read_folder(path)):
+            files, left_out = read_shareable(path)
+            self.note(f"Left out of {name}, as ignored by git or as credentials", left_out)
+            if not files:
                 raise ValueError(f"there are no files in {path}")
             self._trees[path] = tree_of(files)
             self.sources.append(path)
@@ -40,10 +50,17 @@ class Surroundings:
                 f"there is no folder {repo!r:.200}. Clone the repository, and name that"
             )
         if (path, commit) not in self._trees:
-            self._trees[path, commit] = read_commit(path, commit, home)
+            tree, found = read_commit(path, commit, home)
+            self._trees[path, commit] = tree
+            self.origins |= {tree.blob: (str(path), found)} if tree.blob else {}
             # Not the whole of it, which may hold the interpreter that jobs need.
             self.sources.append(path / ".git" if (path / ".git").exists() else path)
         return self._trees[path, commit]
+
+    def note(self, what: str, paths: Sequence[str]) -> None:
+        if paths:
+            more = f" and {len(paths) - _NAMED:,} more" * (len(paths) > _NAMED)
+            self.notes[f"{what}: {', '.join(paths[:_NAMED])}{more}."] = None
 
     def image(self, name: str) -> Needs:
         if name not in self._images:

@@ -1,10 +1,18 @@
 """Works out, once for each task, which names its tests take from where."""
 
 import ast
+import bisect
 import builtins
+import collections
+import copy
+import decimal
+import fractions
 import functools
+import heapq
+import itertools
 import math
 import re
+import statistics
 import sys
 from collections.abc import Iterator
 from itertools import accumulate
@@ -41,6 +49,19 @@ _LIBRARY = {
     "TestCase": "from unittest import TestCase",
     "isclose": "from math import isclose",
 }
+# Modules whose names tests use bare, as the author's own solution had imported them.
+_BARE = (
+    collections,
+    itertools,
+    functools,
+    fractions,
+    decimal,
+    copy,
+    heapq,
+    bisect,
+    statistics,
+    math,
+)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -49,7 +70,7 @@ def plan_tests(check: TestsCheck) -> Plan:
     nodes = nodes_of(source)
     imports = [node for node in nodes if isinstance(node, Import)]
     used, own = global_names(source)
-    free, asked = used - own, _asked_for(check)
+    free, asked = used - own, asked_for(check)
     modules = _solution_modules(imports, check)
     from_solution = [node for node in imports if modules.intersection(modules_of(node))]
     own -= {name for node in from_solution for name in bound_by(node)}
@@ -86,7 +107,7 @@ def _listed(nodes: list[ast.stmt]) -> list[tuple[list[str], str]]:
     return [(list(bound_by(node)), ast.unparse(node)) for node in nodes]
 
 
-def _asked_for(check: TestsCheck) -> set[str]:
+def asked_for(check: TestsCheck) -> set[str]:
     """The names that are the solution's to define, whatever else has them."""
     defined = (node for node in statements(check.reference) if not isinstance(node, Import))
     asked = {name for node in defined for name in bound_by(node)}
@@ -137,6 +158,11 @@ def _libraries(check: TestsCheck, free: set[str], source: str) -> list[ast.stmt]
             statement = _LIBRARY.get(name, f"from math import {name}")
             if statement.startswith("import") or name not in _mentioned(check):
                 found += statements(statement)
+        # Something else must be under test, and no model can be expected to guess this name.
+        elif name not in words(check.prompt) and asked_for(check) & words(source):
+            homes = (module for module in _BARE if name in getattr(module, "__all__", vars(module)))
+            if home := next(homes, None):
+                found += statements(f"from {home.__name__} import {name}")
     return found
 
 

@@ -1,5 +1,6 @@
 """Grading a solution by test code: by a table, or by the plain run and then a run apart."""
 
+import re
 import secrets
 from contextlib import suppress
 from dataclasses import replace
@@ -18,7 +19,7 @@ from proctor._checks.harness import (
 from proctor._checks.outcome import with_output
 from proctor._checks.python.data_only import keeps_to_itself, leaves_no_doubt
 from proctor._checks.python.failure import explained, failure_of, statement_at
-from proctor._checks.python.plan import plan_tests
+from proctor._checks.python.plan import asked_for, plan_tests
 from proctor._checks.python.table import UndecidedError, read_table
 from proctor._checks.python.table_run import grade_table
 from proctor._core.checks import TestsCheck
@@ -31,6 +32,13 @@ from proctor._harness.python.report import SOLUTION_FILE, TESTS_FILE
 
 _TESTS = "program codec frames plan guards rewrite ledger stubs tests"
 _SERVER = "program codec frames stand_in serve"
+_ASSERTS = re.compile(r"(?i)assert|raise|fail|exit")
+_EMPTY_FUNCTION = "def {}(*arguments, **keywords): pass\n"
+# Any attribute may be a method or a property, so it can be called and has no truth.
+_EMPTY_CLASS = """class {}:
+    def __init__(self, *arguments, **keywords): pass
+    def __getattr__(self, name): return type("", (), dict(__bool__=None, __call__=self.__init__))()
+"""
 
 
 def grade_tests(
@@ -47,10 +55,23 @@ def grade_tests(
 
 
 def passes_empty(check: TestsCheck, sandbox: Sandbox, limits: Limits) -> bool:
-    """Raises BrokenTaskError when the tests cannot load."""
-    if read_table(check):
+    """Whether functions that do nothing pass. Raises BrokenTaskError when the tests cannot load."""
+    plan = plan_tests(check)
+    called = {check.entry_point, *re.findall(r"\b(\w++)\(", plan.source)}
+    if _ASSERTS.search(plan.source):
+        # Doing nothing may be right for a function that the task does not name.
+        called &= asked_for(check)
+    if table := read_table(check):
+        with suppress(TypeError, ValueError, ArithmeticError):
+            holding = (assertion.evaluate(None)[0] for assertion in table.assertions)
+            return not called.isdisjoint(plan.wanted) and all(holding)
         return False
-    return _plain(plan_tests(check), "", sandbox, limits, probing=True).passed
+    stubs = (
+        (_EMPTY_CLASS if name[0].isupper() else _EMPTY_FUNCTION).format(name)
+        for name in plan.wanted
+        if name in called
+    )
+    return _plain(plan, "".join(stubs), sandbox, limits, probing=True).passed
 
 
 def can_run_apart(check: TestsCheck, sandbox: Sandbox, limits: Limits) -> bool:
@@ -100,7 +121,9 @@ def _tests_job(
     job = replace(job, files={TESTS_FILE: encode(plan.source), SOLUTION_FILE: encode(code or "")})
     needs_pytest = plan.runner == "pytest" or "pytest" in plan.source
     if needs_pytest and not sandbox.has_own_root and (lender := pytest_for(sandbox.python)):
-        job = replace(job, modules=(str(lender), *job.modules), readable=(str(lender.parent),))
+        # Only the last module imports pytest.
+        *first, last = job.modules
+        job = replace(job, modules=(*first, str(lender), last), readable=(str(lender.parent),))
     return job
 
 

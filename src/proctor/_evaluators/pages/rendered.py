@@ -31,6 +31,7 @@ class Flaw:
 
 
 class Rendered(Evaluator):
+    is_a_check = False
     _browser: "Browser | None" = None
 
     @abstractmethod

@@ -40,7 +40,7 @@ def _with_output_checked(grade: Grade, task: Task, output: str) -> Grade:
     """Some plugins give the pass mark to any program that exits cleanly."""
     if task.expected is None:
         return replace(grade, ran_only=True)
-    mode = task.match or "contains"
+    mode = task.match or "result"
     # A pattern is for the sandbox to run, and means nothing to such a plugin.
     if mode != "regex" and matches(output, task.expected, mode):
         return grade

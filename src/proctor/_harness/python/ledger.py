@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Set
+from types import ModuleType
 from typing import Any, NoReturn
 
 from proctor._harness.python import report
@@ -85,14 +86,17 @@ class Ledger:
         line = "".join(self._source.split("\n")[entry.tb_lineno - 1 : entry.tb_lineno])
         local = entry.tb_frame.f_locals
         names = dict.fromkeys(name for name in re.findall(r"\w+", line) if name in local)
-        data = (
-            n for n in names if type(local[n]).__module__ == "builtins" and not callable(local[n])
-        )
+        data = (name for name in names if _is_data(local[name]))
         return account | {
             "line": entry.tb_lineno,
             "variables": {name: show(local[name]) for name in data},
             "operands": list(map(show, self.compared or _operands(error))) * (not raised),
         }
+
+
+def _is_data(value: object) -> bool:
+    is_code = callable(value) or isinstance(value, ModuleType)
+    return type(value).__module__ == "builtins" and not is_code
 
 
 def _from_solution(error: BaseException) -> str | None:

@@ -8,7 +8,7 @@ import sys
 def describe() -> "dict[str, list[str]]":
     user_site = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
     return {
-        "executable": [sys.executable],
+        "executable": [sys.executable, getattr(sys, "_base_executable", sys.executable)],
         "version": [str(part) for part in sys.version_info[:3]],
         "prefixes": [sys.prefix, sys.base_prefix],
         "packages": [*site.getsitepackages(), *user_site],

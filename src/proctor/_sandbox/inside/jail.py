@@ -10,8 +10,8 @@ class Jail:
     def enter(self, order: Order) -> None:
         """Confines the calling process, which is the job."""
 
-    def signal_listener(self) -> int | None:
-        """After the fork: the descriptor on which the job's signals wait for approval."""
+    def call_listener(self) -> int | None:
+        """After the fork: the descriptor on which the job's calls wait for the worker."""
         return None
 
     def members(self, leader: int) -> list[int]:

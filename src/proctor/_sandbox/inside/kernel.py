@@ -16,6 +16,7 @@ PR_SET_NO_NEW_PRIVS = 38
 
 MS_RDONLY, MS_NOSUID, MS_NODEV, MS_REMOUNT, MS_NOATIME, MS_BIND = 1, 2, 4, 32, 1024, 4096
 _MNT_DETACH = 2
+_AT_FDCWD = -100
 _MFD_CLOEXEC, _MFD_ALLOW_SEALING = 1, 2
 # The same on every architecture.
 _PIDFD_OPEN = 434
@@ -51,6 +52,11 @@ def memory_file(name: bytes) -> int:
 
 def process_descriptor(pid: int) -> int:
     return syscall("pidfd_open", _PIDFD_OPEN, pid, 0)
+
+
+def set_times(path: str, times: bytes | None) -> None:
+    """`times` as a program gave them, with their marks for "now" and "leave it"."""
+    _checked(_libc.utimensat(_AT_FDCWD, os.fsencode(path), times, 0), "utimensat")
 
 
 def drop_capabilities() -> None:

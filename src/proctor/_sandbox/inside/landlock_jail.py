@@ -19,7 +19,7 @@ class LandlockJail(Jail):
         self._setup = setup
         self._filter = kernel.Filter(setup.seccomp)
         self._shared_rules = self._rules()
-        self._handover: tuple[_socket.socket, _socket.socket] | None = None
+        self._handover: tuple[_socket.socket, _socket.socket]
         self._max_files = 0
         self._size = self._next_walk = 0.0
         if setup.user is not None:
@@ -28,8 +28,7 @@ class LandlockJail(Jail):
 
     def begin(self, order: Order) -> None:
         self._max_files, self._next_walk = order.max_files, 0.0
-        if self._setup.signal_gate is not None:
-            self._handover = _socket.socketpair()
+        self._handover = _socket.socketpair()
 
     def enter(self, order: Order) -> None:
         rules = self._shared_rules
@@ -38,17 +37,12 @@ class LandlockJail(Jail):
             rules = self._rules()
             rules.allow("/proc/self", READ_FILE | READ_DIR)
         rules.enforce()
-        if self._setup.signal_gate is None or self._handover is None:
-            self._filter.load()
-            return
-        listener = struct.pack("i", self._filter.load_with_listener(self._setup.signal_gate))
+        listener = struct.pack("i", self._filter.load_with_listener(self._setup.seccomp_call))
         self._handover[1].sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, listener)])
         for end in self._handover:
             end.close()
 
-    def signal_listener(self) -> int | None:
-        if self._handover is None:
-            return None
+    def call_listener(self) -> int | None:
         ours, theirs = self._handover
         theirs.close()
         _, rights, _, _ = ours.recvmsg(1, _socket.CMSG_SPACE(4))

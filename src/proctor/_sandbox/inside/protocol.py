@@ -19,6 +19,10 @@ NO_SUCH_PROGRAM = b"no such program"
 DISK_FULL = "disk_full"
 
 
+# A virtual environment's program, and the modules that need its packages, each with its code.
+Late = tuple[str, list[tuple[str, object]]]
+
+
 class Setup(NamedTuple):
     """What a worker is told once, when it starts."""
 
@@ -39,8 +43,9 @@ class Setup(NamedTuple):
     landlock_abi: int = 0
     readable: tuple[str, ...] = ()
     listable: tuple[str, ...] = ()
-    # With this, seccomp asks the worker about each signal, and it is seccomp's own call number.
-    signal_gate: int | None = None
+    # The number of seccomp's own call, and of those that the worker makes for a job, by name.
+    seccomp_call: int = 0
+    file_calls: tuple[tuple[int, str], ...] = ()
 
 
 class Order(NamedTuple):

@@ -19,6 +19,7 @@ from proctor._sandbox.inside.protocol import (
     LEADER,
     MARSHAL_VERSION,
     MESSAGE_BYTES,
+    Late,
     Order,
     Outcome,
     Setup,
@@ -127,8 +128,28 @@ def _make_private(fd: int) -> int:
     return moved
 
 
-def main(argument: tuple[Any, int, int, str | None]) -> None:
-    setup, control, exchange, module = argument
-    entry = sys.modules[module].main if module else None
+def _in_environment(late: Late, module: str) -> Callable[[bytes], object]:
+    """`site` runs the packages' own code, so it waits until the job is confined."""
+    import site
+
+    program, modules = late
+    new_module = sys.modules["__main__"]._module
+
+    def entry(payload: bytes) -> object:
+        sys.executable = program
+        sys.prefix = sys.exec_prefix = os.path.dirname(os.path.dirname(program))
+        site.main()
+        for name, code in modules:
+            exec(code, vars(new_module(name)))  # type: ignore[arg-type]
+        return sys.modules[module].main(payload)
+
+    return entry
+
+
+def main(argument: tuple[Any, int, int, str | None, Late | None]) -> None:
+    setup, control, exchange, module, late = argument
+    entry = None
+    if module:
+        entry = _in_environment(late, module) if late else sys.modules[module].main
     _Worker(Setup(*setup), control, exchange, entry).serve()
     os._exit(0)

@@ -4,7 +4,7 @@ import os
 import select
 import time
 
-from proctor._sandbox.inside import kernel, signal_gate, usage
+from proctor._sandbox.inside import call_gate, kernel, usage
 from proctor._sandbox.inside.jail import Jail
 from proctor._sandbox.inside.protocol import DISK_FULL, REPORT, STDERR, STDOUT, Order, Setup
 
@@ -44,7 +44,7 @@ class Supervisor:
     def watch(self, control: int) -> None:
         """Returns when the job's first process has ended or a limit is passed."""
         ended = kernel.process_descriptor(self._leader)
-        listener = self._jail.signal_listener()
+        listener = self._jail.call_listener()
         held = [ended] if listener is None else [ended, listener]
         try:
             for fd in (control, *held):
@@ -77,7 +77,7 @@ class Supervisor:
         elif fd in self._outputs:
             self._collect(fd)
         else:
-            signal_gate.answer(fd, self._leader)
+            call_gate.answer(fd, self._leader, self._setup)
 
     def _collect(self, fd: int) -> int:
         stream = self._outputs.index(fd)

@@ -1,6 +1,8 @@
 // Text from a run reaches the page only as text nodes and attribute values, never as markup.
 
-const UNSCORED = new Set(["model_error", "harness_error", "ungraded", "unfinished", "not_needed"]);
+const UNSCORED = new Set([
+  "unchecked", "model_error", "harness_error", "ungraded", "unfinished", "not_needed",
+]);
 
 const byId = (id) => document.getElementById(id);
 const words = (verdict) => verdict.replace("_", " ");
