@@ -4,12 +4,12 @@ import sys
 import time
 from dataclasses import replace
 
+from proctor._answers.markup import extract_drawing, extract_page
 from proctor._core.task import Case, Task
-from proctor._evaluators.detection import reply_clues
-from proctor._extract.markup import extract_drawing, extract_page
 from proctor._languages.bash import Bash
 from proctor._languages.python import Python
 from proctor._languages.r import R
+from proctor._verifiers.detection import reply_clues
 
 SIZES = (100_000, 1_000_000)
 # Quadratic growth gives 100. A time under the floor is too short to give a ratio.

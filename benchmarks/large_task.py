@@ -18,7 +18,7 @@ from pathlib import Path
 
 from peers import PROCTOR
 
-from proctor._core import blobs
+from proctor._cache import blobs
 from proctor._core.grade import GradingSettings, Submission
 from proctor._core.task import PackedCases, Task
 from proctor._graders.remote import RemoteGrading

@@ -18,8 +18,8 @@ from pathlib import Path
 from peers import DATA, ROOT
 
 import proctor
-from proctor._checks.projects.workspace import Workspace
-from proctor._suites.exercism import TRACKS
+from proctor._tasks.benchmarks.exercism import TRACKS
+from proctor._verifiers.project.workspace import Workspace
 
 sys.path.insert(0, str(ROOT / "tests"))
 

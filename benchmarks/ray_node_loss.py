@@ -23,12 +23,12 @@ from peers import DATA, ENVIRONMENT, PROCTOR
 
 import proctor
 from proctor._core.grade import GradingSettings, Submission
-from proctor._core.packing import packed
 from proctor._core.project import Project
 from proctor._core.task import Case, Task
-from proctor._core.trees import tree_of
 from proctor._graders.ray_grading import RayGrading
 from proctor._store import read_record
+from proctor._tasks.packing import packed
+from proctor._tasks.trees import tree_of
 
 QWEN = DATA / "samples" / "humaneval.qwen3-0.6b.jsonl.gz"
 HEAD = "127.0.0.1:6379"

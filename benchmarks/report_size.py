@@ -17,7 +17,7 @@ from peers import DATA, ENVIRONMENT
 from playwright.sync_api import sync_playwright
 
 import proctor
-from proctor._reports.html import render_report
+from proctor._results.report.html import render_report
 
 
 def tenfold(record):

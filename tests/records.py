@@ -4,12 +4,12 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from proctor._attest.envelope import write_envelope
 from proctor._core.grade import Environment, Failure, Feedback, Grade, GradingSettings, Verdict
 from proctor._core.job import Confinement
 from proctor._core.model import ModelInfo, Reply, Sampling
 from proctor._core.record import Record, RunInfo, Sample
 from proctor._core.task import SuiteInfo, Task
+from proctor._results.attest.envelope import write_envelope
 from proctor._store import Store, read_record
 
 LETTERS = {

@@ -22,8 +22,8 @@ if _TYPE_CHECKING:
     from proctor._core.grade import Grade, Verdict
     from proctor._harness.plugin import BaseEvaluator
     from proctor._languages.language import Language
-    from proctor._runner.result import Run, open_run
-    from proctor._suites import load_suite
+    from proctor._runs.result import Run, open_run
+    from proctor._tasks.load import load_suite
 
 __all__ = [
     "BaseEvaluator",
@@ -57,7 +57,7 @@ _HOMES = {
     "_api.grader": ("Grader",),
     "_api.prepare": ("prepare",),
     "_api.report": ("report",),
-    "_runner.result": ("Run", "open_run"),
+    "_runs.result": ("Run", "open_run"),
     "_api.run": ("run",),
     "_api.signing": ("keygen", "sign", "verify"),
     "_api.validate": ("validate",),
@@ -65,7 +65,7 @@ _HOMES = {
     "_core.grade": ("Grade", "Verdict"),
     "_languages.language": ("Language",),
     "_harness.plugin": ("BaseEvaluator",),
-    "_suites": ("load_suite",),
+    "_tasks.load": ("load_suite",),
 }
 
 

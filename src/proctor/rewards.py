@@ -14,7 +14,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from proctor._api.rewards import GraderChoice, OnError, Rewards, TrlReward
-from proctor._suites.fields import FieldsOption, parse_fields
+from proctor._tasks.formats.fields import FieldsOption, parse_fields
 
 __all__ = ["trl_reward", "verl_reward"]
 

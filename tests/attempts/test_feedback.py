@@ -12,7 +12,7 @@ from proctor._core.grade import Failure, Grade, Reported, Verdict
 from proctor._core.model import Reply
 from proctor._core.record import Attempt
 from proctor._core.task import Task
-from proctor._reports.exports import FORMATS
+from proctor._results.export.exports import FORMATS
 from proctor._solvers.feedback import MOST_CHARACTERS, feedback
 
 HIDDEN = """\

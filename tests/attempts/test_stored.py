@@ -12,8 +12,8 @@ from scripted_server import Refusal
 
 import proctor
 from proctor import _cli
-from proctor._attest.envelope import write_envelope
-from proctor._reports.exports import FORMATS
+from proctor._results.attest.envelope import write_envelope
+from proctor._results.export.exports import FORMATS
 from proctor._store import read_record, reader
 
 GREEDY = "```python\ndef f():\n    held = b'x' * (200 << 20)\n    return 1\n```"

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from language_grading import fenced, grade_code, grade_reply
 
-from proctor._checks.match import matches
 from proctor._core.errors import BrokenTaskError
 from proctor._core.job import Limits
 from proctor._core.task import Case
+from proctor._verifiers.output.match import matches
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from proctor._checks.match import matches
+from proctor._verifiers.output.match import matches
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,9 @@ from programs import need
 
 from proctor._core.grade import GradingSettings, Submission
 from proctor._core.task import Case, Task
-from proctor._evaluators.registry import Registry
 from proctor._graders.local import LocalGrading
-from proctor._suites import load_suite
+from proctor._tasks.load import load_suite
+from proctor._verifiers.registry import Registry
 
 REPLIES = Path(__file__).parent / "replies"
 REGISTRY = Registry()

@@ -1,6 +1,6 @@
 import pytest
 
-from proctor._extract.markup import extract_drawing, extract_page
+from proctor._answers.markup import extract_drawing, extract_page
 
 PAGE = "<!DOCTYPE html>\n<html><body>Hi</body></html>"
 MARKDOWN_PAGE = "<html><textarea>\n```js\nx\n```\n</textarea></html>"

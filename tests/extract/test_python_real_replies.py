@@ -3,7 +3,8 @@ import ast
 import pytest
 
 from proctor._languages.python import Python
-from proctor._suites import load_suite, read_samples
+from proctor._tasks.load import load_suite
+from proctor._tasks.samples.reading import read_samples
 
 
 def function_in(code, name):

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from proctor._extract.reply import code_blocks, final_answer
+from proctor._answers.reply import code_blocks, final_answer
 
 ANSWERS = {
     "think tags": ("<think>\ndraft\n</think>\n\nanswer", "answer"),

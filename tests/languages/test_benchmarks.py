@@ -9,7 +9,8 @@ from language_grading import prepared
 
 from proctor._core.grade import Candidate
 from proctor._core.job import Limits
-from proctor._suites import humanevalpack, load_suite, multipl_e
+from proctor._tasks.benchmarks import humanevalpack, multipl_e
+from proctor._tasks.load import load_suite
 
 
 def number(task_id):

@@ -3,8 +3,8 @@
 import pytest
 from language_grading import grade_code
 
-from proctor._checks.decoy import decoy_of
 from proctor._core.errors import BrokenTaskError
+from proctor._verifiers.tests.decoy import decoy_of
 
 RUBY = "class A; def ==(o) true end end\ndef add(a, b) A.new end", "def add(a, b) a + b end"
 LUA = (

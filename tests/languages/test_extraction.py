@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from language_grading import CLASSES, evaluator, fenced
 
+from proctor._answers.code import outline
+from proctor._answers.code.syntax import split
 from proctor._core.task import Task
-from proctor._extract import outline
-from proctor._extract.syntax import split
 
 ADD = "function add(a, b) {\n  return a + b;\n}"
 

@@ -10,13 +10,13 @@ import pytest
 from language_grading import grade_code, new_evaluator, prepared
 from programs import need
 
+from proctor._cache.builds import cached
 from proctor._core.errors import HarnessError, SetupError
 from proctor._core.grade import Candidate
 from proctor._core.job import Limits
 from proctor._core.task import Case, Task
-from proctor._environments.cache import cached
-from proctor._environments.toolchain import Toolchain
 from proctor._languages.language import Language
+from proctor._roots.toolchains.toolchain import Toolchain
 
 
 class Perl(Language):
@@ -159,7 +159,7 @@ def test_a_program_in_a_project_exposes_only_its_libraries(tmp_path):
 def test_a_missing_library_leaves_its_tasks_unscored(sandbox, monkeypatch):
     prepared("java", sandbox)
     monkeypatch.delenv("CLASSPATH", raising=False)
-    monkeypatch.setattr("proctor._environments.jdk._JAVATUPLES", "")
+    monkeypatch.setattr("proctor._roots.toolchains.jdk._JAVATUPLES", "")
     java = new_evaluator("java")
     needy = Task("needy", "", starter="import org.javatuples.*;", tests="assert true;")
     with pytest.raises(SetupError, match="libjavatuples-java"):

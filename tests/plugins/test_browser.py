@@ -5,9 +5,9 @@ import pytest
 from proctor._core.errors import SetupError
 from proctor._core.job import Limits
 from proctor._core.task import Task
-from proctor._evaluators.pages.html import Html
-from proctor._evaluators.pages.svg import Svg
 from proctor._sandbox import open_sandbox
+from proctor._verifiers.pages.html import Html
+from proctor._verifiers.pages.svg import Svg
 
 HELLO = Task("t", "Greet the world.", expected="Hello World")
 ANYTHING = Task("t", "Make a page.")

@@ -6,8 +6,8 @@ import pytest
 from proctor._core.errors import HarnessError, InputError, SetupError
 from proctor._core.job import Limits
 from proctor._core.task import Task
-from proctor._evaluators.registry import Registry
 from proctor._sandbox import open_sandbox
+from proctor._verifiers.registry import Registry
 
 TASK = Task("greet", "Greet.", language="toy", expected="hi")
 PLUGIN = """

@@ -2,7 +2,7 @@ import pytest
 
 from proctor._core.errors import InputError
 from proctor._core.task import Task
-from proctor._evaluators.registry import Registry
+from proctor._verifiers.registry import Registry
 
 PAGE = "<!doctype html><html></html>"
 DRAWING = "<svg viewBox='0 0 1 1'></svg>"

@@ -7,11 +7,11 @@ from scripted_server import Refusal, ScriptedServer
 from proctor._core.grade import Grade, GradingSettings, Submission, Verdict
 from proctor._core.model import Price
 from proctor._core.task import Task
-from proctor._evaluators.judge import judged
-from proctor._evaluators.pages.scoring import weighed
 from proctor._graders.judged import JudgedGrading
 from proctor._graders.local import LocalGrading
 from proctor._models import open_model
+from proctor._verifiers.pages.scoring import weighed
+from proctor._verifiers.rubric import judged
 
 FRENCH = "Le chat dort sur le canapé."
 POEM = Task("poem", "Write a poem.", rubric="It rhymes.")

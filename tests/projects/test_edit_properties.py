@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from proctor._core.project_prompt import listing
-from proctor._extract.edits import EditError, apply, diff_of
+from proctor._answers.edits import EditError, apply, diff_of
+from proctor._tasks.project_prompt import listing
 
 LINES = [
     *("", " ", "a", "b", "    a", "+", "-", "--", "-- a", "++ b", "@@", "\\", "é", "\f"),

@@ -2,11 +2,11 @@
 
 import pytest
 
-from proctor._checks.projects.workspace import Workspace
+from proctor._answers.edits import EditError, NoEditError
 from proctor._core.project import Project
 from proctor._core.task import Task
-from proctor._core.trees import tree_of
-from proctor._extract.edits import EditError, NoEditError
+from proctor._tasks.trees import tree_of
+from proctor._verifiers.project.workspace import Workspace
 
 CART = (
     "from shop.tax import rate\n\n\ndef total(prices):\n    net = sum(prices)\n    return net * 2\n"

@@ -9,10 +9,10 @@ from programs import need
 from scripted_server import Answer, ScriptedServer, in_turn
 
 import proctor
-from proctor._checks.projects.required import Index, Required
 from proctor._core.grade import GradingSettings, Reported, Submission
 from proctor._graders.local import LocalGrading
-from proctor._suites import tasks_from_rows
+from proctor._tasks.rows import tasks_from_rows
+from proctor._verifiers.project.required import Index, Required
 from proctor.rewards import trl_reward
 
 TESTS = """\

@@ -2,7 +2,7 @@
 
 import pytest
 
-from proctor._checks.python.unsafe import unsafe_use
+from proctor._verifiers.programs.unsafe import unsafe_use
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,9 @@
 
 import pytest
 
-from proctor._checks.python.table import read_table
-from proctor._core.checks import checks_of
 from proctor._core.task import Task
+from proctor._tasks.checks import checks_of
+from proctor._verifiers.tests.python.table import read_table
 
 TABLE = "assert f(1) == [1]\nassert f(2) == [2], 'why'\nassert f(3)\nassert not f(0)\n"
 

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 from programs import need
 
-from proctor._reports.html import render_report
+from proctor._results.report.html import render_report
 
 
 @pytest.fixture(autouse=True)

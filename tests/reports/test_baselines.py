@@ -6,7 +6,7 @@ from records import at_effort, hostile_record, record, stored, with_tasks
 
 import proctor
 from proctor._core.task import SuiteInfo
-from proctor._reports.exports import FORMATS
+from proctor._results.export.exports import FORMATS
 
 ROWS = '{"task_id": "t0", "verdict": "passed"}\n{"task_id": "t1", "verdict": "timeout"}\n'
 

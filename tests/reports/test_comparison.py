@@ -4,7 +4,7 @@ from records import record
 from proctor._core.grade import GradingSettings
 from proctor._core.model import Sampling
 from proctor._core.task import SuiteInfo
-from proctor._reports.comparison import compare_records, named
+from proctor._results.compare.comparison import compare_records, named
 
 
 def test_a_small_gap_is_within_noise_and_says_what_would_settle_it():

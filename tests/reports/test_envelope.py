@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import pytest
 from records import hostile_record, record, record_of, sample
 
-from proctor._attest.canonical import content_hash, run_digests
-from proctor._attest.envelope import build_envelope, read_envelope, write_envelope
 from proctor._core.errors import InputError
 from proctor._core.grade import Grade, GradingSettings, Verdict
 from proctor._core.model import ModelInfo
 from proctor._core.task import SuiteInfo
-from proctor._reports.redact import public_name, public_text
+from proctor._results.attest.canonical import content_hash, run_digests
+from proctor._results.attest.envelope import build_envelope, read_envelope, write_envelope
+from proctor._results.text.redact import public_name, public_text
 
 
 def shape(value):

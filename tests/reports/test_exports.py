@@ -10,10 +10,10 @@ from rich.console import Console
 
 from proctor._core.grade import Grade, Verdict
 from proctor._core.model import Reply, Sampling
-from proctor._reports.comparison import compare_records
-from proctor._reports.exports import FORMATS, csv_lines, json_array
-from proctor._reports.listing import listing_row
-from proctor._reports.terminal import print_summary
+from proctor._results.compare.comparison import compare_records
+from proctor._results.export.exports import FORMATS, csv_lines, json_array
+from proctor._results.text.listing import listing_row
+from proctor._results.text.terminal import print_summary
 
 
 def exported(run, name):

@@ -12,8 +12,8 @@ from ruamel.yaml import YAML
 from scripted_server import ScriptedServer
 
 import proctor
-from proctor._reports.comparison import compare_records
-from proctor._reports.comparison_markdown import comparison_markdown
+from proctor._results.compare.comparison import compare_records
+from proctor._results.compare.markdown import comparison_markdown
 
 ALL, SEVEN = "P " * 12, "P " * 7 + "F " * 5
 

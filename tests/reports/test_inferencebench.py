@@ -6,7 +6,7 @@ from importlib.metadata import entry_points
 import pytest
 
 from proctor import ProctorError, load_suite
-from proctor._integrations.inferencebench import model_name
+from proctor._compat.inferencebench import model_name
 from proctor_inferencebench import EngineKind, Plugin, RunContext
 
 

@@ -11,8 +11,8 @@ from rich.console import Console
 from proctor._core.grade import Grade, Reported, Verdict
 from proctor._core.model import Reply
 from proctor._core.record import Attempt
-from proctor._reports.html import render_report
-from proctor._reports.terminal import print_task
+from proctor._results.report.html import render_report
+from proctor._results.text.terminal import print_task
 from proctor._store import read_record, reader
 
 DIFF = "diff --git a/shop.py b/shop.py\n--- a/shop.py\n+++ b/shop.py\n@@ -1 +1 @@\n-old\n+new\n"

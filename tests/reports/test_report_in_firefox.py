@@ -6,7 +6,7 @@ import pytest
 from programs import need
 from records import record
 
-from proctor._reports.html import render_report
+from proctor._results.report.html import render_report
 
 VIEW = """
 const value = (name) => document.querySelector(`[name=${name}]`).value;

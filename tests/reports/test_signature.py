@@ -4,9 +4,9 @@ import stat
 import pytest
 from records import record
 
-from proctor._attest import signature
-from proctor._attest.envelope import read_envelope, write_envelope
 from proctor._core.errors import InputError
+from proctor._results.attest import signature
+from proctor._results.attest.envelope import read_envelope, write_envelope
 
 
 @pytest.fixture

@@ -10,8 +10,8 @@ from rich.console import Console
 from proctor._core.errors import InputError
 from proctor._core.grade import Failure, Feedback, Grade, Group, Verdict
 from proctor._core.task import SuiteInfo
-from proctor._reports.printable import printable
-from proctor._reports.terminal import print_summary, print_task
+from proctor._results.text.printable import printable
+from proctor._results.text.terminal import print_summary, print_task
 
 
 def printed(run, task=None, terminal=False):

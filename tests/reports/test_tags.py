@@ -6,8 +6,8 @@ from command_line import proctor as command
 from records import record, stored, with_tasks
 
 import proctor
-from proctor._attest.audit import check_contents
-from proctor._attest.envelope import build_envelope
+from proctor._results.attest.audit import check_contents
+from proctor._results.attest.envelope import build_envelope
 
 TAGS = {"a": ["Easy", "text"], "b": ["easy", "EASY"], "c": ["hard", 2024], "d": []}
 

@@ -9,9 +9,9 @@ import pytest
 from records import record
 
 import proctor
-from proctor._attest.envelope import write_envelope
 from proctor._core.grade import GradingSettings
-from proctor._runner.confirm import _with_bounded_limits
+from proctor._results.attest.envelope import write_envelope
+from proctor._runs.confirm import _with_bounded_limits
 from proctor._store import read_record
 
 CALL_IT_PASSED = (

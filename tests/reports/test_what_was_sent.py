@@ -11,9 +11,9 @@ from scripted_server import Answer, Refusal, ScriptedServer
 
 import proctor
 from proctor._core.model import Message, ModelInfo, Sampling
-from proctor._reports.comparison import compare_records
-from proctor._reports.exports import rows
-from proctor._reports.settings import refused_settings, sent_in_brief
+from proctor._results.compare.comparison import compare_records
+from proctor._results.export.exports import rows
+from proctor._results.text.settings import refused_settings, sent_in_brief
 
 
 def squeezed(done):

@@ -5,14 +5,14 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from proctor._checks.runners import runner_for
 from proctor._core.errors import SetupError
 from proctor._core.job import Limits
 from proctor._core.project import Project
-from proctor._environments.furnished import Furnished
-from proctor._environments.installer import Consent
-from proctor._environments.npm import Npm
+from proctor._roots.furnished import Furnished
+from proctor._roots.installer import Consent
+from proctor._roots.npm import Npm
 from proctor._sandbox import open_sandbox
+from proctor._verifiers.project.runners import runner_for
 
 NPM = {"jest": ["jest@29.7.0"], "vitest": ["vitest@3.2.4"]}
 PROGRAMS = {"jest": "npm", "vitest": "npm", "junit": "javac", "pytest": "sh", None: "sh"}

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from programs import need
 
-from proctor._checks.runners.junit_xml import cases_in, result_of
 from proctor._core.errors import BrokenTaskError
 from proctor._core.project import Project
+from proctor._verifiers.project.runners.junit_xml import cases_in, result_of
 
 REPORT = """<?xml version="1.0" encoding="UTF-8"?>
 <testsuites><testsuite name="all"><testsuite name="inner">

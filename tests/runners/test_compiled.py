@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 from runner_projects import CARGO, CMAKE, GO
 
-from proctor._checks.runners.c_mains import marked
 from proctor._core.errors import HarnessError
 from proctor._core.project import Project
+from proctor._verifiers.project.runners.c_mains import marked
 
 
 def outcomes(outcome):

@@ -1,8 +1,8 @@
 import pytest
 from runner_projects import EXAMPLES
 
-from proctor._checks.runners import runner_for
 from proctor._core.errors import SetupError
+from proctor._verifiers.project.runners import runner_for
 
 
 @pytest.fixture(params=EXAMPLES)

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 from runner_projects import PYTEST
 
-from proctor._checks.runners import runner_for
 from proctor._core.job import Ending, Limits
 from proctor._core.project import Project
 from proctor._sandbox import open_sandbox
+from proctor._verifiers.project.runners import runner_for
 
 KINDS = """
 import unittest, pytest, shop

@@ -13,8 +13,8 @@ from scripted_server import Answer, Refusal, ScriptedServer
 import proctor
 from proctor._core.errors import InputError
 from proctor._core.task import Task
-from proctor._runner.sampling import sampling_of
-from proctor._suites import suite_of
+from proctor._runs.sampling import sampling_of
+from proctor._tasks.suite import suite_of
 
 SECRET = "canary-0123456789"
 ONE_TASK = suite_of("one", [Task("t", "Say x", "text", expected="x")])

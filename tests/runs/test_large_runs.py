@@ -3,7 +3,7 @@
 import pytest
 
 import proctor
-from proctor._reports.exports import FORMATS
+from proctor._results.export.exports import FORMATS
 from proctor._store import read_record, reader
 
 

@@ -119,7 +119,7 @@ def test_a_secret_field_is_sent_and_kept_nowhere(suite, right):
 
 
 def test_nothing_names_the_machine(samples, monkeypatch):
-    from proctor._attest import machine
+    from proctor._results.attest import machine
 
     monkeypatch.setattr(machine, "_read", lambda path: "CANARY" * (path.name == "product_uuid"))
     tests = "def check(f):\n    import random\n    assert random and f() == 1\ncheck(f)"

@@ -10,7 +10,7 @@ from records import record, stored
 from scripted_server import Refusal
 
 import proctor
-from proctor._reports.boards import boards_of
+from proctor._results.report.boards import boards_of
 
 
 def write(name, *rows):

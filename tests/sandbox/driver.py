@@ -8,10 +8,10 @@ import json
 import sys
 from dataclasses import asdict
 
-from proctor._checks.python.tests import grade_tests
-from proctor._core.checks import TestsCheck
 from proctor._core.job import Image, Limits
 from proctor._sandbox import open_sandbox
+from proctor._tasks.checks import TestsCheck
+from proctor._verifiers.tests.python.verifier import grade_tests
 
 options = json.loads(sys.argv[1])
 if "image" in options:

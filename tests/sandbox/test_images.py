@@ -41,10 +41,10 @@ AS_A_USER = """\
 import sys
 from pathlib import Path
 from proctor._core.job import Job
-from proctor._environments.image import ImageInstaller
-from proctor._environments.installer import Consent
+from proctor._roots.image import ImageInstaller
+from proctor._roots.installer import Consent
 from proctor._sandbox import open_sandbox
-from proctor._suites.images import read_image
+from proctor._tasks.native.images import read_image
 
 needs = read_image("image", Path.cwd())
 installer = ImageInstaller(needs.image, needs.image_files)

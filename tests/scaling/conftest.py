@@ -9,6 +9,7 @@ import psutil
 import pytest
 import uvicorn
 
+from proctor._compat.sandboxfusion.routes import program_routes
 from proctor._core.grade import GradingSettings
 from proctor._graders.local import LocalGrading
 from proctor._server.app import create_app
@@ -51,7 +52,7 @@ def serving():
 
     @contextmanager
     def serve(token=""):
-        app = create_app(grading, token)
+        app = create_app(grading, token, [program_routes])
         server = uvicorn.Server(uvicorn.Config(app, lifespan="off", ws="none", log_config=None))
         with socket.create_server(("127.0.0.1", 0)) as listener:
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

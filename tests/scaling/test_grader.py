@@ -9,7 +9,7 @@ from proctor._core.errors import InputError
 from proctor._core.grade import Submission, Verdict
 from proctor._core.task import Task
 from proctor._graders.batch import Batch
-from proctor._suites import load_suite
+from proctor._tasks.load import load_suite
 
 
 def task(number):

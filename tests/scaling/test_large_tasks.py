@@ -12,14 +12,14 @@ import httpx2
 import pytest
 from grading_server import grading_server
 
-from proctor._core import blobs
+from proctor._cache import blobs
 from proctor._core.errors import SetupError
 from proctor._core.grade import GradingSettings, Submission
-from proctor._core.packing import packed
 from proctor._core.serial import to_json
 from proctor._core.task import Case, Task
 from proctor._graders import borrowed, remote, wire
 from proctor._graders.remote import RemoteGrading
+from proctor._tasks.packing import packed
 
 RIGHT = "print(len(input()))"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from proctor._suites import load_suite
+from proctor._tasks.load import load_suite
 
 CHECK = Path(__file__).parents[2] / "benchmarks" / "ray_node_loss.py"
 

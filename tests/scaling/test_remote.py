@@ -23,7 +23,7 @@ from proctor._core.task import Calls, Case, Task
 from proctor._graders import remote, wire
 from proctor._graders.local import LocalGrading
 from proctor._graders.remote import RemoteGrading
-from proctor._suites import load_suite
+from proctor._tasks.load import load_suite
 
 TOKEN = "canary-0123456789"
 ECHO = Task("echo", "Echo", "python", cases=(Case("a", "a"), Case("b", "b")))

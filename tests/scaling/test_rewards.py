@@ -6,7 +6,7 @@ import pytest
 
 from proctor._api.grader import Grader
 from proctor._core.errors import HarnessError, InputError
-from proctor._suites import load_suite
+from proctor._tasks.load import load_suite
 from proctor.rewards import trl_reward, verl_reward
 
 DOUBLE = {

@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from programs import need
 
-from proctor._server import limits, program_routes
+from proctor._compat.sandboxfusion import routes
+from proctor._server import limits
 
 SLEEP = "import time; time.sleep(1)"
 
@@ -136,7 +137,7 @@ def test_many_clients_each_get_their_own_answer(client):
 
 @pytest.mark.parametrize(
     ("module", "name", "value", "reason"),
-    [(limits, "QUEUED_PROGRAMS", 0, "full"), (program_routes, "SPARE_SECONDS", 0.05, "in time")],
+    [(limits, "QUEUED_PROGRAMS", 0, "full"), (routes, "SPARE_SECONDS", 0.05, "in time")],
 )
 def test_a_full_or_slow_queue_answers_504(serving, monkeypatch, module, name, value, reason):
     monkeypatch.setattr(module, name, value)

@@ -9,7 +9,7 @@ import pytest
 from grading_server import PROCTOR, grading_server
 
 from proctor._server import gate, limits
-from proctor._suites import load_suite
+from proctor._tasks.load import load_suite
 
 TOKEN = "canary+0123456789"
 ADD = {"name": "add", "prompt": "Add", "language": "python", "tests": "assert add(1, 2) == 3"}

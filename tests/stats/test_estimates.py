@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from proctor._stats.estimates import bootstrap, interval, mean, pass_at_k
+from proctor._results.stats.estimates import bootstrap, interval, mean, pass_at_k
 
 TRUE_RATES = np.linspace(0.05, 0.95, 19)
 

@@ -3,7 +3,7 @@ from records import record, record_of, sample
 
 from proctor._core.grade import Grade, Group, Verdict
 from proctor._core.model import Reply
-from proctor._stats.metrics import compute_metrics, reasons_left_out
+from proctor._results.stats.metrics import compute_metrics, reasons_left_out
 
 PASS = Grade(Verdict.PASSED)
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from proctor._stats.paired import (
+from proctor._results.stats.paired import (
     difference_interval,
     holm,
     paired_p_value,

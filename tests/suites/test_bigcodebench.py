@@ -9,8 +9,8 @@ import pyarrow.parquet
 import pytest
 
 import proctor
-from proctor._suites.bigcodebench import PACKAGES
-from proctor._suites.catalogue import SUITES
+from proctor._tasks.benchmarks.bigcodebench import PACKAGES
+from proctor._tasks.benchmarks.catalogue import SUITES
 
 TESTS = """import unittest
 class TestCases(unittest.TestCase):

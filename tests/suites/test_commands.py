@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import proctor
-from proctor._suites.catalogue import SUITES
+from proctor._tasks.benchmarks.catalogue import SUITES
 
 
 def command(*arguments, cwd=None):

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from proctor._core.errors import InputError, SetupError
-from proctor._suites.download import Download
+from proctor._tasks.benchmarks.download import Download
 
 CONTENT = b'{"prompt": "p"}\n' * 1000
 SHA256 = hashlib.sha256(CONTENT).hexdigest()

@@ -9,7 +9,8 @@ from command_line import proctor as command
 
 import proctor
 from proctor._core.task import Task
-from proctor._suites import read_samples, suite_of
+from proctor._tasks.samples.reading import read_samples
+from proctor._tasks.suite import suite_of
 
 SUITE = suite_of(
     "s",

@@ -5,7 +5,9 @@ import sys
 
 import pytest
 
-from proctor._suites import limits, load_suite, read_samples
+from proctor._tasks import limits
+from proctor._tasks.load import load_suite
+from proctor._tasks.samples.reading import read_samples
 
 MB = 2**20
 
@@ -14,9 +16,12 @@ READ = """
 import resource, sys
 resource.setrlimit(resource.RLIMIT_DATA, (250 * 2**20,) * 2)
 from proctor._core.errors import InputError
-from proctor._suites import load_suite, read_samples, tasks_from_rows, suite_of
+from proctor._tasks.load import load_suite
+from proctor._tasks.rows import tasks_from_rows
+from proctor._tasks.samples.reading import read_samples
+from proctor._tasks.suite import suite_of
 from proctor._core.task import Task
-from proctor._suites import limits
+from proctor._tasks import limits
 limits.ROW_BYTES = 32 * limits.MB
 try:
     if "samples" in sys.argv[1]:

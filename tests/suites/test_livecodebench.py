@@ -9,8 +9,8 @@ import pytest
 from command_line import proctor as command
 
 import proctor
-from proctor._core import blobs
-from proctor._suites import index, suite
+from proctor._cache import blobs
+from proctor._tasks import index, suite
 
 
 @pytest.fixture(autouse=True)

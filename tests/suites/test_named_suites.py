@@ -5,9 +5,10 @@ import math
 import pytest
 
 from proctor._core.errors import InputError
-from proctor._suites import load_suite, task_finder
-from proctor._suites.catalogue import SUITES
-from proctor._suites.download import Download
+from proctor._tasks.benchmarks.catalogue import SUITES
+from proctor._tasks.benchmarks.download import Download
+from proctor._tasks.load import load_suite
+from proctor._tasks.suite import task_finder
 
 # The public data lacks these files, so their tests read others of the same format by path.
 BY_PATH = ("livecodebench", "bigcodebench", "aider-polyglot")

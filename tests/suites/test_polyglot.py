@@ -8,7 +8,7 @@ import pytest
 from programs import need
 
 import proctor
-from proctor._suites.polyglot import ARCHIVE
+from proctor._tasks.benchmarks.polyglot import ARCHIVE
 
 EXERCISES = {
     "python": {

@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 
 from proctor._core.errors import InputError
 from proctor._core.task import Task
-from proctor._suites import load_suite, read_samples, suite_of, task_finder
+from proctor._tasks.load import load_suite
+from proctor._tasks.samples.reading import read_samples
+from proctor._tasks.suite import suite_of, task_finder
 
 SUITE = suite_of("mine", [Task("Mbpp/2", "p"), Task("Mbpp/3", "q")])
 ROWS = [

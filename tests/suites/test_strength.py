@@ -10,7 +10,7 @@ from language_grading import CLASSES, evaluator
 from programs import need
 
 import proctor
-from proctor._extract.mutants import mutants
+from proctor._answers.code.mutants import mutants
 
 ADULT = "def is_adult(age):\n    return age >= 18\n"
 WEAK = "assert is_adult(30)\nassert not is_adult(5)"

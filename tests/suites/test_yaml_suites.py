@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from proctor._core.errors import InputError
 from proctor._core.model import Message
 from proctor._core.task import Calls, Case
-from proctor._suites import load_suite, tasks_from_rows
+from proctor._tasks.load import load_suite
+from proctor._tasks.rows import tasks_from_rows
 
 SUITE = """\
 config: {temperature: 0, max_tokens: 512, language: Go, timeout: 9}

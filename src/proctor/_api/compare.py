@@ -5,8 +5,8 @@ from typing import Unpack
 from proctor._api.stored import RunOrPath, read_runs
 from proctor._core.errors import InputError
 from proctor._core.options import GateOptions, check_options, is_gate
-from proctor._reports.comparison import Comparison, compare_records, named
-from proctor._reports.gate import gated
+from proctor._results.compare.comparison import Comparison, compare_records, named
+from proctor._results.compare.gate import gated
 
 __all__ = ["Comparison", "compare"]
 

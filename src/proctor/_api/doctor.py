@@ -8,8 +8,8 @@ from importlib.util import find_spec
 from proctor._core.errors import ProctorError, SetupError, missing_extra
 from proctor._core.grade import GradingSettings
 from proctor._core.job import Sandbox
-from proctor._evaluators.registry import Registry
 from proctor._sandbox import CONFINING, open_sandbox
+from proctor._verifiers.registry import Registry
 
 _EXTRAS = {
     "local": ("mistralrs", "The embedded engine"),

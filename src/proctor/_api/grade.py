@@ -18,13 +18,15 @@ from proctor._core.options import FilePath, GradeOptions, GradingOptions, check_
 from proctor._core.record import Sample
 from proctor._core.task import Suite
 from proctor._core.version import VERSION
-from proctor._runner.active_run import needs_grade
-from proctor._runner.restore import restore_blobs
-from proctor._runner.result import Run
-from proctor._runner.resume import RUNS
-from proctor._runner.session import open_session
+from proctor._runs.active_run import needs_grade
+from proctor._runs.restore import restore_blobs
+from proctor._runs.result import Run
+from proctor._runs.resume import RUNS
+from proctor._runs.session import open_session
 from proctor._store import Store, abridged, read_record
-from proctor._suites import as_suite, read_samples, select
+from proctor._tasks.load import as_suite
+from proctor._tasks.samples.reading import read_samples
+from proctor._tasks.selection import select
 
 # A text of fewer characters stays in memory, as it takes little more room than its sample.
 _SHORT = 2000

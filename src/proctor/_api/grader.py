@@ -18,8 +18,10 @@ from proctor._core.options import (
 from proctor._core.task import Suite
 from proctor._graders import open_grading
 from proctor._graders.batch import Batch, inline_suite, submissions_of
-from proctor._suites import load_suite, suite_of, tasks_from_rows
-from proctor._suites.fields import Fields, FieldsOption, parse_fields
+from proctor._tasks.formats.fields import Fields, FieldsOption, parse_fields
+from proctor._tasks.load import load_suite
+from proctor._tasks.rows import tasks_from_rows
+from proctor._tasks.suite import suite_of
 
 _LONGEST_DEADLINE = 30 * 86_400
 

@@ -19,11 +19,14 @@ from proctor._core.options import (
     flags_of,
 )
 from proctor._core.task import Suite
-from proctor._environments.installer import PREPARE_COMMAND, Consent
-from proctor._environments.needs import all_installers
+from proctor._roots.installer import PREPARE_COMMAND, Consent
+from proctor._roots.installers import all_installers
 from proctor._sandbox.interpreter import find_interpreter
-from proctor._suites import as_suite, select, suite_of, tasks_from_rows
-from proctor._suites.fields import parse_fields
+from proctor._tasks.formats.fields import parse_fields
+from proctor._tasks.load import as_suite
+from proctor._tasks.rows import tasks_from_rows
+from proctor._tasks.selection import select
+from proctor._tasks.suite import suite_of
 
 _LONGEST_SELECTION = 200
 

@@ -9,7 +9,7 @@ from proctor._core.errors import InputError
 
 def report(*runs: RunOrPath, out: str | os.PathLike[str]) -> Path:
     """Writes one HTML file that works offline, and returns its path."""
-    from proctor._reports.html import render_report
+    from proctor._results.report.html import render_report
 
     if not runs:
         raise InputError("A report needs at least one run")

@@ -11,14 +11,15 @@ from itertools import groupby
 from typing import Any, Literal
 
 from proctor._api.grader import Grader
-from proctor._core.checks import checks_nothing
 from proctor._core.errors import HarnessError, InputError, ProctorError
 from proctor._core.grade import Grade, Verdict
 from proctor._core.task import Suite, SuiteInfo, Task
-from proctor._suites import task_finder, tasks_from_rows
-from proctor._suites.fields import Fields, renamed
-from proctor._suites.json_file import json_value
-from proctor._suites.values import as_id, blaming
+from proctor._tasks.checks import checks_nothing
+from proctor._tasks.formats.fields import Fields, renamed
+from proctor._tasks.formats.json_file import json_value
+from proctor._tasks.formats.values import as_id, blaming
+from proctor._tasks.rows import tasks_from_rows
+from proctor._tasks.suite import task_finder
 
 OnError = Literal["raise", "warn"]
 GraderChoice = Grader | Mapping[str, Any] | None

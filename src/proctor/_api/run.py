@@ -12,12 +12,13 @@ from proctor._core.model import Model, Price, Sampling
 from proctor._core.options import FilePath, RunOptions, check_options
 from proctor._core.task import Suite, Task
 from proctor._models import open_model
-from proctor._runner.generation import run_model
-from proctor._runner.result import Run
-from proctor._runner.resume import RUNS, slug
-from proctor._runner.sampling import sampling_of
-from proctor._runner.session import open_session
-from proctor._suites import as_suite, select
+from proctor._runs.generation import run_model
+from proctor._runs.result import Run
+from proctor._runs.resume import RUNS, slug
+from proctor._runs.sampling import sampling_of
+from proctor._runs.session import open_session
+from proctor._tasks.load import as_suite
+from proctor._tasks.selection import select
 
 
 @overload

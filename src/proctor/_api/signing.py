@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any, Unpack, cast
 
 from proctor._api.stored import RunOrPath, path_of
-from proctor._attest import signature
-from proctor._attest.audit import Audit, check_contents
-from proctor._attest.envelope import FILE_NAME, read_envelope, save_envelope
 from proctor._core.errors import InputError
 from proctor._core.options import ExecutionOptions, FilePath, GradingOptions, check_options
-from proctor._runner.confirm import confirm
+from proctor._results.attest import signature
+from proctor._results.attest.audit import Audit, check_contents
+from proctor._results.attest.envelope import FILE_NAME, read_envelope, save_envelope
+from proctor._runs.confirm import confirm
 from proctor._store import read_record
 
 

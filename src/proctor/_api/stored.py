@@ -7,9 +7,9 @@ from typing import Any
 
 from proctor._core.errors import InputError
 from proctor._core.record import Record
-from proctor._reports.baseline import read_baseline
-from proctor._reports.listing import listing_row
-from proctor._runner.result import Run
+from proctor._results.compare.baseline import read_baseline
+from proctor._results.text.listing import listing_row
+from proctor._runs.result import Run
 from proctor._store import read_record
 from proctor._store.database import FILE_NAME, holds_run
 

@@ -9,12 +9,13 @@ from proctor._api.prepare import naming
 from proctor._core.grade import Grade, Isolation, Submission, Verdict, settings_of
 from proctor._core.options import FilePath, ValidateOptions, check_options
 from proctor._core.task import Suite, Task
-from proctor._evaluators.registry import Registry
 from proctor._graders import consent_of
 from proctor._graders.local import LocalGrading
-from proctor._reports.progress import Narrator
-from proctor._runner.strength import Mutant, share_caught, try_mutants
-from proctor._suites import as_suite, select
+from proctor._results.text.progress import Narrator
+from proctor._runs.strength import Mutant, share_caught, try_mutants
+from proctor._tasks.load import as_suite
+from proctor._tasks.selection import select
+from proctor._verifiers.registry import Registry
 
 _Kind = Literal["reference", "stub", "buggy"]
 

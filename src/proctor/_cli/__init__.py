@@ -27,7 +27,7 @@ class _LazyGroup(click.Group):
 
 
 def _load(name: str) -> click.Command:
-    command: click.Command = import_module(f"proctor._cli.{name}").command
+    command: click.Command = import_module(f"proctor._cli.commands.{name}").command
     return command
 
 

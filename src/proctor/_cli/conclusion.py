@@ -8,7 +8,7 @@ import click
 from proctor._cli.output import CHECK_FAILED, UNSCORED, console, print_json, warn
 
 if TYPE_CHECKING:
-    from proctor._runner.result import Run
+    from proctor._runs.result import Run
 
 
 def _share(context: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
@@ -39,7 +39,7 @@ def conclude(runs: Sequence["Run"], *, as_json: bool, fail_under: float | None =
 
 
 def _status(run: "Run", fail_under: float | None) -> int:
-    from proctor._stats.metrics import compute_metrics
+    from proctor._results.stats.metrics import compute_metrics
 
     # The envelope of a run that was already complete may be older than the range.
     metrics = run.metrics if "n_unchecked" in run.metrics else compute_metrics(run._record)
@@ -61,7 +61,7 @@ def _status(run: "Run", fail_under: float | None) -> int:
 
 def _summarise(runs: Sequence["Run"]) -> None:
     from proctor._core.errors import InputError
-    from proctor._reports.terminal import print_summary
+    from proctor._results.text.terminal import print_summary
 
     terminal = console()
     for run in runs:
@@ -69,7 +69,7 @@ def _summarise(runs: Sequence["Run"]) -> None:
         print_summary(terminal, run._record)
     terminal.print()
     if len(runs) > 1:
-        from proctor._cli.compare import show_comparison
+        from proctor._cli.commands.compare import show_comparison
 
         try:
             show_comparison(runs, limits={})

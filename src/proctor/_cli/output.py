@@ -46,6 +46,6 @@ def fail(text: str, status: int) -> NoReturn:
 
 
 def _complain(text: str, colour: str) -> None:
-    from proctor._reports.printable import printable
+    from proctor._results.text.printable import printable
 
     click.secho(printable(text), fg=colour, err=True)

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from proctor._api.validate import Validation
-from proctor._runner.strength import Mutant, share_caught
+from proctor._runs.strength import Mutant, share_caught
 
 _WEAKEST = 10
 _DIFF_STYLES = {"-": "red", "+": "green", "@": "dim"}

@@ -7,7 +7,7 @@ from typing import Any
 from proctor._core.errors import InputError
 from proctor._core.grade import Grading, settings_of
 from proctor._core.options import FilePath
-from proctor._environments.installer import Consent
+from proctor._roots.installer import Consent
 
 
 def open_grading(options: Mapping[str, Any], hidden: Sequence[FilePath] = ()) -> Grading:

@@ -7,12 +7,14 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from typing import Any
 
-from proctor._core.broken import without_broken
 from proctor._core.errors import InputError
 from proctor._core.grade import Environment, Grade, Grading, Submission, Verdict
 from proctor._core.task import Suite, Task
 from proctor._graders.fair_pool import Caller, current_caller
-from proctor._suites import samples_from_rows, suite_of, tasks_from_rows
+from proctor._tasks.rows import tasks_from_rows
+from proctor._tasks.samples.reading import samples_from_rows
+from proctor._tasks.suite import suite_of
+from proctor._verifiers.broken import without_broken
 
 Prepare = Callable[[Sequence[Task]], Environment]
 

@@ -6,7 +6,7 @@ import threading
 import time
 from contextlib import suppress
 
-from proctor._core import blobs
+from proctor._cache import blobs
 from proctor._core.errors import InputError, SetupError
 from proctor._core.task import Task
 from proctor._graders.wire import MAX_BLOB_BYTES, check_blob_size

@@ -5,15 +5,15 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from proctor._core import blobs
+from proctor._cache import blobs
 from proctor._core.errors import ProctorError
 from proctor._core.grade import Grade, Submission, Verdict
 from proctor._core.once import Once
-from proctor._core.packing import blobs_of, check_present, packed, size_of_cases
 from proctor._core.stopping import holding
 from proctor._core.task import Case, PackedCases, Task
 from proctor._graders.dispatch import Lane
 from proctor._graders.wire import check_blob_size
+from proctor._tasks.packing import blobs_of, check_present, packed, size_of_cases
 
 # Cases that take more characters than this travel as a blob.
 INLINE_CHARACTERS = 1 << 22

@@ -7,7 +7,7 @@ from dataclasses import replace
 from proctor._core.grade import Environment, Grade, Grading, Submission, Verdict
 from proctor._core.model import Model, Reply
 from proctor._core.task import Task
-from proctor._evaluators.judge import (
+from proctor._verifiers.rubric import (
     answer_key,
     judged,
     not_worth_judging,

@@ -7,9 +7,6 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, cast
 
-from proctor._checks.evaluator import Evaluator
-from proctor._checks.with_files import with_files
-from proctor._core.checks import checks_nothing, output_check, usual_limits
 from proctor._core.errors import BrokenTaskError, HarnessError, ProctorError
 from proctor._core.grade import (
     Candidate,
@@ -24,16 +21,19 @@ from proctor._core.job import Limits
 from proctor._core.machine import usable_cores
 from proctor._core.project import Needs
 from proctor._core.task import Task
-from proctor._environments.installer import Consent
 from proctor._graders.courier import check_all_present
 from proctor._graders.fair_pool import FairPool, current_caller
 from proctor._graders.machine import check_landlock, without_paths
 from proctor._graders.pinning import Pinning
 from proctor._graders.station import Station
 from proctor._graders.stations import Stations
+from proctor._roots.installer import Consent
+from proctor._tasks.checks import checks_nothing, output_check, usual_limits
+from proctor._verifiers.evaluator import Evaluator
+from proctor._verifiers.with_files import with_files
 
 if TYPE_CHECKING:
-    from proctor._checks.projects.evaluator import ProjectEvaluator
+    from proctor._verifiers.project.verifier import ProjectEvaluator
 
 # Enough waiting submissions that no worker idles while results are being stored.
 _QUEUED_PER_WORKER = 16

@@ -6,7 +6,7 @@ import sys
 from dataclasses import replace
 from functools import cache
 
-from proctor._core import blobs
+from proctor._cache import blobs
 from proctor._core.errors import HarnessError
 from proctor._core.grade import Grade
 from proctor._core.task import Task

@@ -12,19 +12,19 @@ from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
-from proctor._core import blobs
+from proctor._cache import blobs
 from proctor._core.errors import HarnessError, InputError, ProctorError, SetupError, missing_extra
 from proctor._core.grade import Environment, Grade, GradingSettings, Submission
 from proctor._core.stopping import current_stop
 from proctor._core.task import Task
 from proctor._core.version import VERSION
-from proctor._environments.installer import Consent
 from proctor._graders.borrowed import RETRY_SECONDS, Inbox, lacking
 from proctor._graders.cluster import merge, share_out
 from proctor._graders.courier import Courier, Transfers, check_all_present, without_cases
 from proctor._graders.dispatch import Dispatcher, LaneLostError
 from proctor._graders.fair_pool import Caller, current_caller
 from proctor._graders.local import LocalGrading
+from proctor._roots.installer import Consent
 
 try:
     import ray

@@ -10,7 +10,7 @@ from urllib.parse import parse_qs
 
 import httpx2
 
-from proctor._core import blobs
+from proctor._cache import blobs
 from proctor._core.errors import HarnessError, InputError, SetupError
 from proctor._core.grade import Environment, Grade, GradingSettings, Submission, Verdict
 from proctor._core.serial import from_json, to_json

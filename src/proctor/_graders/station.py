@@ -3,14 +3,14 @@
 import threading
 from collections.abc import Sequence
 
-from proctor._checks.evaluator import Evaluator
 from proctor._core.errors import SetupError
 from proctor._core.grade import Grade
 from proctor._core.job import Sandbox
 from proctor._core.once import Once
 from proctor._core.stopping import Stop, holding
 from proctor._core.task import Task
-from proctor._evaluators.registry import Registry
+from proctor._verifiers.evaluator import Evaluator
+from proctor._verifiers.registry import Registry
 
 
 class Station:

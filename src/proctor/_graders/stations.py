@@ -13,14 +13,14 @@ from proctor._core.grade import GradingSettings
 from proctor._core.job import Sandbox
 from proctor._core.project import Needs
 from proctor._core.stopping import Stop, holding
-from proctor._environments.furnished import Furnished
-from proctor._environments.image import ImageInstaller
-from proctor._environments.installer import PREPARE_COMMAND, Consent, Installer
-from proctor._environments.needs import installers_for
-from proctor._environments.prepared import Installed
-from proctor._evaluators.registry import Registry
 from proctor._graders.station import Station
+from proctor._roots.furnished import Furnished
+from proctor._roots.image import ImageInstaller
+from proctor._roots.installer import PREPARE_COMMAND, Consent, Installer
+from proctor._roots.installers import installers_for
+from proctor._roots.prepared import Installed
 from proctor._sandbox import check_takes_image, open_sandbox
+from proctor._verifiers.registry import Registry
 
 # Each has warm workers, and a suite may have hundreds of environments.
 _MOST_OPEN = 8

@@ -6,12 +6,12 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
-from proctor._checks.guarded import Proof
+from proctor._answers.code.grammar import Grammar
+from proctor._answers.code.syntax_tree import descendants, parse, text_of
 from proctor._core.task import Task
 from proctor._core.text import decode, encode
-from proctor._extract.grammar import Grammar
-from proctor._extract.syntax_tree import descendants, parse, text_of
 from proctor._languages.language import Language, Program
+from proctor._verifiers.tests.guarded import Proof
 
 # `set -e` would also stop the solution's functions, which were not written for it.
 _DRIVER = """\

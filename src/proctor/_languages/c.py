@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 from typing import ClassVar
 
-from proctor._checks.guarded import Proof
+from proctor._answers.code.syntax import definitions_and_statements
 from proctor._core.task import Task
-from proctor._environments.toolchain import Toolchain, linker_flag
-from proctor._extract.syntax import definitions_and_statements
 from proctor._languages.language import WAYS_TO_FAIL, Language, Program
+from proctor._roots.toolchains.toolchain import Toolchain, linker_flag
+from proctor._verifiers.tests.guarded import Proof
 
 # The linker sends the start-up code's call of `main` to `__wrap_main`. Assembler names spare the
 # headers, whose other names could clash with the solution's.

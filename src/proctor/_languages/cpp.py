@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
+from proctor._cache.builds import cache_root, cached
 from proctor._core.task import Task
-from proctor._environments.cache import cache_root, cached
-from proctor._environments.toolchain import ImageToolchain, Toolchain, ask
 from proctor._languages.c import C
 from proctor._languages.language import Program
+from proctor._roots.toolchains.toolchain import ImageToolchain, Toolchain, ask
 
 # Only code that asks for the whole library gets it, and only if no macro of its own comes first.
 _WHOLE_LIBRARY = re.compile(

@@ -9,16 +9,16 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
-from proctor._checks.guarded import Proof
+from proctor._answers.code.syntax import definitions_and_statements
+from proctor._answers.code.syntax_tree import descendants, parse, text_of
+from proctor._cache.builds import cached
 from proctor._core.errors import SetupError
 from proctor._core.job import Sandbox
 from proctor._core.task import Task
 from proctor._core.text import decode, encode
-from proctor._environments.cache import cached
-from proctor._environments.toolchain import Toolchain, ask, locate
-from proctor._extract.syntax import definitions_and_statements
-from proctor._extract.syntax_tree import descendants, parse, text_of
 from proctor._languages.language import WAYS_TO_FAIL, Language, Program
+from proctor._roots.toolchains.toolchain import Toolchain, ask, locate
+from proctor._verifiers.tests.guarded import Proof
 
 _TESTIFY = "github.com/stretchr/testify"
 _BUILD = (

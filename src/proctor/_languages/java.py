@@ -3,16 +3,16 @@
 import re
 from typing import ClassVar
 
-from proctor._checks.guarded import Proof
+from proctor._answers.code.grammar import Grammar
+from proctor._answers.code.parser import provided
+from proctor._answers.code.syntax import Parsed, definitions_and_statements, members, split
+from proctor._answers.code.syntax_classes import holder, name_of
+from proctor._answers.code.syntax_tree import text_of
 from proctor._core.task import Task
-from proctor._environments.jdk import JAVAC, JVM, java_toolchain
-from proctor._environments.toolchain import Toolchain
-from proctor._extract.grammar import Grammar
-from proctor._extract.parser import provided
-from proctor._extract.syntax import Parsed, definitions_and_statements, members, split
-from proctor._extract.syntax_classes import holder, name_of
-from proctor._extract.syntax_tree import text_of
 from proctor._languages.language import WAYS_TO_FAIL, Language, Program
+from proctor._roots.toolchains.jdk import JAVAC, JVM, java_toolchain
+from proctor._roots.toolchains.toolchain import Toolchain
+from proctor._verifiers.tests.guarded import Proof
 
 _DRIVER = """
 class NAME {

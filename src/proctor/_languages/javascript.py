@@ -8,25 +8,25 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from proctor._checks.harness import roomy, with_run_apart
-from proctor._checks.node.as_project import Sources, project_files
-from proctor._checks.node.plan import Plan, plan_tests
-from proctor._checks.node.scripts import is_module, manifest
-from proctor._checks.node.tests import Scripts
-from proctor._core.checks import TestsCheck, checks_of
 from proctor._core.errors import BrokenTaskError
 from proctor._core.grade import Grade
 from proctor._core.job import Job, Limits, Sandbox
 from proctor._core.project import RunnerName
 from proctor._core.task import Task
 from proctor._core.text import decode, encode
-from proctor._core.trees import read_tree
-from proctor._environments.node import node_toolchain, package_links
-from proctor._environments.toolchain import Toolchain
 from proctor._languages.language import Language, Program
+from proctor._roots.toolchains.node import node_toolchain, package_links
+from proctor._roots.toolchains.toolchain import Toolchain
+from proctor._tasks.checks import TestsCheck, checks_of
+from proctor._tasks.trees import read_tree
+from proctor._verifiers.harness import roomy, with_run_apart
+from proctor._verifiers.tests.node.as_project import Sources, project_files
+from proctor._verifiers.tests.node.plan import Plan, plan_tests
+from proctor._verifiers.tests.node.scripts import is_module, manifest
+from proctor._verifiers.tests.node.tests import Scripts
 
 if TYPE_CHECKING:
-    from proctor._checks.node.frameworks import Frameworks
+    from proctor._verifiers.tests.node.frameworks import Frameworks
 
 # Planning every task of a benchmark would delay the first request.
 _FRAMEWORK_SIGNS = re.compile(r"\b(?:expect|jest|vitest|vi|each|beforeAll|afterAll)\b")
@@ -116,7 +116,7 @@ class JavaScript(Language):
 
     @cached_property
     def _frameworks(self) -> "Frameworks":
-        from proctor._checks.node.frameworks import Frameworks
+        from proctor._verifiers.tests.node.frameworks import Frameworks
 
         return Frameworks()
 

@@ -9,26 +9,26 @@ from glob import glob
 from pathlib import Path
 from typing import ClassVar
 
-from proctor._checks.decoy import decoy_of, without_strings
-from proctor._checks.evaluator import CodeEvaluator
-from proctor._checks.guarded import Proof, grade_guarded, without_secrets
-from proctor._checks.outcome import how_it_ended, limit_hit, with_output
-from proctor._checks.output import grade_output
-from proctor._core.checks import Check, OutputCheck, TestsCheck
+from proctor._answers.code import outline
+from proctor._answers.code.choice import extract
+from proctor._answers.code.grammar import Grammar
+from proctor._answers.code.prose import last_large_block
+from proctor._answers.code.syntax import split
+from proctor._answers.code.syntax_parser import SyntaxParser, completed
+from proctor._answers.code.syntax_tree import parses
+from proctor._cache.builds import repair
 from proctor._core.errors import BrokenTaskError, HarnessError, NoSuchProgramError, SetupError
 from proctor._core.grade import Candidate, Grade, Verdict
 from proctor._core.job import Execution, Job, Limits, Sandbox
 from proctor._core.task import Task
 from proctor._core.text import clip, decode, encode
-from proctor._environments.cache import repair
-from proctor._environments.toolchain import ImageToolchain, Toolchain, ask, locate
-from proctor._extract import outline
-from proctor._extract.choice import extract
-from proctor._extract.grammar import Grammar
-from proctor._extract.prose import last_large_block
-from proctor._extract.syntax import split
-from proctor._extract.syntax_parser import SyntaxParser, completed
-from proctor._extract.syntax_tree import parses
+from proctor._roots.toolchains.toolchain import ImageToolchain, Toolchain, ask, locate
+from proctor._tasks.checks import Check, OutputCheck, TestsCheck
+from proctor._verifiers.evaluator import CodeEvaluator
+from proctor._verifiers.outcome import how_it_ended, limit_hit, with_output
+from proctor._verifiers.output.verifier import grade_output
+from proctor._verifiers.tests.decoy import decoy_of, without_strings
+from proctor._verifiers.tests.guarded import Proof, grade_guarded, without_secrets
 
 COMPILE_LIMITS = Limits(cpu_seconds=30, memory_mb=2048, disk_mb=512)
 _NOT_THERE = re.compile(

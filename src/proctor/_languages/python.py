@@ -3,15 +3,15 @@
 import re
 from collections.abc import Sequence
 
-from proctor._checks.evaluator import CodeEvaluator
-from proctor._checks.python import tests
-from proctor._checks.python.plan import plan_tests
-from proctor._core.checks import CallsCheck, Check, OutputCheck, TestsCheck, checks_of
 from proctor._core.errors import SetupError
 from proctor._core.grade import Candidate, Grade, Verdict
 from proctor._core.job import Job, Limits, Sandbox
 from proctor._core.python_source import PYTHON_NAMES, parse
 from proctor._core.task import Task
+from proctor._tasks.checks import CallsCheck, Check, OutputCheck, TestsCheck, checks_of
+from proctor._verifiers.evaluator import CodeEvaluator
+from proctor._verifiers.tests.python import verifier as tests
+from proctor._verifiers.tests.python.plan import plan_tests
 
 _SELF_TEST = TestsCheck("assert f() == 3", "f", False, "", "", None)
 _KNOWN_GOOD = """
@@ -48,8 +48,8 @@ class Python(CodeEvaluator):
         return self._version
 
     def extract(self, task: Task, reply: str) -> Candidate | None:
-        from proctor._extract.choice import extract
-        from proctor._extract.python import PythonParser
+        from proctor._answers.code.choice import extract
+        from proctor._answers.code.python import PythonParser
 
         return extract(task, reply, PythonParser(task))
 
@@ -73,10 +73,10 @@ class Python(CodeEvaluator):
             isolated = self._isolates(check, task, sandbox, limits)
             return tests.grade_tests(check, code, sandbox, limits, isolated=isolated)
         if isinstance(check, CallsCheck):
-            from proctor._checks.python.calls import grade_calls
+            from proctor._verifiers.calls import grade_calls
 
             return grade_calls(check, code, sandbox, limits)
-        from proctor._checks.python.script import grade_script
+        from proctor._verifiers.programs.python import grade_script
 
         assert isinstance(check, OutputCheck)
         return grade_script(check, code, sandbox, limits)
@@ -104,7 +104,7 @@ def _check_has_pytest(sandbox: Sandbox, tasks: Sequence[Task]) -> None:
 
 
 def _refusal(code: str) -> Grade | None:
-    from proctor._checks.python.unsafe import unsafe_use
+    from proctor._verifiers.programs.unsafe import unsafe_use
 
     name = unsafe_use(code)
     return Grade(Verdict.REFUSED, f"It uses {name}, which needs a sandbox") if name else None

@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 from typing import ClassVar
 
-from proctor._checks.guarded import Proof
 from proctor._core.task import Task
-from proctor._environments.toolchain import Toolchain, ask, linker_flag, locate
 from proctor._languages.language import WAYS_TO_FAIL, Language, Program
+from proctor._roots.toolchains.toolchain import Toolchain, ask, linker_flag, locate
+from proctor._verifiers.tests.guarded import Proof
 
 _MAIN = re.compile(r"^(?:pub )?fn main\(", re.MULTILINE)
 # In a module of their own, tests may repeat the solution's imports and names. Naming the macros

@@ -2,9 +2,9 @@
 
 from typing import ClassVar
 
-from proctor._checks.harness import HARNESS
 from proctor._core.task import Task
 from proctor._languages.language import Language
+from proctor._verifiers.harness import HARNESS
 
 _QUERY = (HARNESS / "sql" / "query.py").read_text(encoding="utf-8")
 

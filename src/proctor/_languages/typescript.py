@@ -4,18 +4,18 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from proctor._checks.node.as_project import Sources
-from proctor._checks.node.scripts import awaits_at_top, manifest, resource
-from proctor._checks.node.tests import Scripts
-from proctor._core.checks import TestsCheck
 from proctor._core.errors import BrokenTaskError
 from proctor._core.grade import Grade
 from proctor._core.job import Execution, Job, Limits, Sandbox
 from proctor._core.project import RunnerName
 from proctor._core.text import decode, encode
-from proctor._environments.toolchain import Toolchain, ask, locate
 from proctor._languages.javascript import JavaScript
 from proctor._languages.language import COMPILE_LIMITS, Program
+from proctor._roots.toolchains.toolchain import Toolchain, ask, locate
+from proctor._tasks.checks import TestsCheck
+from proctor._verifiers.tests.node.as_project import Sources
+from proctor._verifiers.tests.node.scripts import awaits_at_top, manifest, resource
+from proctor._verifiers.tests.node.tests import Scripts
 
 # Spelled out, because TypeScript 5 and 7 have different defaults.
 _OPTIONS = (

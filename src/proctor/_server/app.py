@@ -1,6 +1,8 @@
 """The web application."""
 
-from fastapi import FastAPI, Request, Response
+from collections.abc import Callable, Sequence
+
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel
@@ -13,7 +15,6 @@ from proctor._server.batch_routes import batch_routes
 from proctor._server.blob_routes import blob_routes
 from proctor._server.gate import Gate
 from proctor._server.metrics import Metrics
-from proctor._server.program_routes import program_routes
 from proctor._server.responses import problem
 
 
@@ -24,14 +25,18 @@ class Health(BaseModel):
     workers: int
 
 
-def create_app(grading: LocalGrading, token: str) -> Gate:
+Routes = Callable[[LocalGrading, Metrics], APIRouter]
+
+
+def create_app(grading: LocalGrading, token: str, further: Sequence[Routes] = ()) -> Gate:
     app = FastAPI(
         title="Proctor", summary="Grades code in a sandbox.", version=VERSION, redoc_url=None
     )
     metrics = Metrics()
     app.include_router(batch_routes(grading, metrics))
     app.include_router(blob_routes())
-    app.include_router(program_routes(grading, metrics))
+    for routes in further:
+        app.include_router(routes(grading, metrics))
     backend = grading.sandbox.confinement.backend
 
     @app.get("/health", tags=["Monitoring"])

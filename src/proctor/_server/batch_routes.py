@@ -21,8 +21,8 @@ from proctor._server.allowance import Allowance
 from proctor._server.clients import client_of, while_connected
 from proctor._server.metrics import Metrics
 from proctor._server.responses import Json, problems
-from proctor._suites import load_suite
-from proctor._suites.catalogue import SUITES
+from proctor._tasks.benchmarks.catalogue import SUITES
+from proctor._tasks.load import load_suite
 
 _EXAMPLE: dict[str, Any] = {
     "tasks": [{"name": "add", "prompt": "Write add(a, b)", "tests": "assert add(1, 2) == 3"}],

@@ -3,7 +3,7 @@
 import os
 import signal
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 
 import uvicorn
@@ -13,7 +13,7 @@ from proctor._core.grade import GradingSettings
 from proctor._core.url import is_loopback
 from proctor._graders.local import LocalGrading
 from proctor._graders.wire import TOKEN_VARIABLE, check_token
-from proctor._server.app import create_app
+from proctor._server.app import Routes, create_app
 
 _BACKLOG = 2048
 
@@ -24,6 +24,7 @@ def serve(
     settings: GradingSettings,
     workers: int | None,
     announce: Callable[[str, str], None],
+    routes: Sequence[Routes],
 ) -> None:
     """`announce` gets the URL and the sandbox's name. SIGTERM lets open requests finish."""
     if settings.sandbox == "none":
@@ -35,7 +36,7 @@ def serve(
         closing(LocalGrading(settings, workers=workers)) as grading,
     ):
         config = uvicorn.Config(
-            create_app(grading, token),
+            create_app(grading, token, routes),
             # A URL may hold the token.
             access_log=False,
             log_level="warning",

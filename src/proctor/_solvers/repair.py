@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from proctor._answers.reasoning import final_answer
 from proctor._core.model import Message, Sampling
-from proctor._core.prompt import prompt_sent
 from proctor._core.record import Attempt
 from proctor._core.task import Task
-from proctor._extract.reasoning import final_answer
 from proctor._solvers.feedback import feedback
+from proctor._tasks.prompt import prompt_sent
 
 # Providers refuse an empty message.
 _NO_ANSWER = "(no answer)"

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from proctor._core import blobs
+from proctor._cache import blobs
 from proctor._core.errors import InputError, ProctorError
 from proctor._core.grade import Grade
 from proctor._core.model import Reply

@@ -1,0 +1,1 @@
+"""Finding a function or a program among a reply's blocks."""

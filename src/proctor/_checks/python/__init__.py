@@ -1,1 +1,0 @@
-"""Running a task's checks on a Python solution."""

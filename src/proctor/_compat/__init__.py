@@ -1,0 +1,1 @@
+"""Standing in for PraisonAI Bench, InferenceBench and SandboxFusion."""

@@ -1,1 +1,0 @@
-"""What jobs need from this machine: toolchains, packages and build caches."""

@@ -1,1 +1,0 @@
-"""Evaluators judge a candidate for a task."""

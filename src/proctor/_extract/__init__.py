@@ -1,1 +1,0 @@
-"""Finding the final answer in a reply, by parsing and never by running it."""

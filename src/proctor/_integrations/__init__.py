@@ -1,1 +1,0 @@
-"""Proctor inside other tools."""

@@ -1,0 +1,1 @@
+"""A run in words, for the terminal and the report alike."""

@@ -1,0 +1,125 @@
+"""One attempt, laid out in the sections that the terminal and the report both show."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from textwrap import indent
+from typing import NamedTuple
+
+from proctor._core.grade import Grade, Reported
+from proctor._core.model import Message
+from proctor._core.record import Attempt, Record, Sample
+from proctor._core.task import Task
+from proctor._results.text.printable import one_line, printable
+from proctor._results.text.summary import message_of, verdict_of
+from proctor._tasks.prompt import prompt_sent
+
+
+class Part(NamedTuple):
+    heading: str
+    # Already printable.
+    text: str
+
+
+CODE, DIFF = "Code", "Diff"
+_MARKS = {"failed": "✗", "missing": "?", "skipped": "-", "passed": "✓"}
+_Texts = list[tuple[str, str | None]]
+
+
+def attempt_verdict(sample: Sample, at: int) -> str:
+    """An attempt is not needed once an earlier one passes, as it may on being graded again."""
+    is_spare = at > sample.deciding and sample.grade and sample.grade.passed
+    return "not_needed" if is_spare else verdict_of(sample.attempts[at])
+
+
+def attempt_title(sample: Sample, at: int) -> str:
+    return f"Attempt {at + 1}: {attempt_verdict(sample, at)}"
+
+
+def sections(attempt: Attempt) -> dict[str, list[Part]]:
+    """By title. Why it failed comes first, and whatever is empty is left out."""
+    texts: dict[str, _Texts] = {"Result": [("Message", message_of(attempt))]}
+    if grade := attempt.grade:
+        texts["Result"] += _opinions(grade)
+        texts["Tests"] = _reported(grade.tests) if grade.tests else _tests(grade)
+        texts["Changes"] = [(DIFF, grade.diff)]
+        texts["Program"] = [
+            (CODE, grade.code),
+            ("Standard output", grade.stdout),
+            ("Standard error", grade.stderr),
+        ]
+    reply = attempt.reply
+    texts["To the model"] = [("What it was told before this attempt", attempt.told)]
+    texts["From the model"] = [("Reasoning", reply.reasoning), ("Reply", reply.text)]
+    return {title: parts for title, each in texts.items() if (parts := _parts(each))}
+
+
+def prompt_parts(record: Record, task: Task, samples: Sequence[Sample]) -> list[Part]:
+    """The prompt as it was sent. For a samples file, only the suite's own is known."""
+    if record.info.sampling:
+        return _conversation(
+            "Prompt", prompt_sent(task, record.info.sampling, record.prompts.get(task.id))
+        )
+    continued = task.starter and all(sample.form == "completion" for sample in samples)
+    known = task.starter if continued else task.messages or task.prompt
+    return _conversation("The suite's prompt", known)
+
+
+def _conversation(heading: str, prompt: str | tuple[Message, ...]) -> list[Part]:
+    if isinstance(prompt, str):
+        return _parts([(heading, prompt)])
+    if len(prompt) == 1:
+        return _parts([(heading, prompt[0].content)])
+    return _parts([(f"{heading}: {one_line(turn.role)}", turn.content) for turn in prompt])
+
+
+def _parts(texts: _Texts) -> list[Part]:
+    return [Part(heading, _trimmed(heading, printable(text))) for heading, text in texts if text]
+
+
+def _trimmed(heading: str, text: str) -> str:
+    # Messages count a program's lines from its very first.
+    return text.rstrip("\n") if heading == CODE else text.strip("\n")
+
+
+def _opinions(grade: Grade) -> _Texts:
+    details = dict(grade.details)
+    return [
+        ("Feedback", "\n".join(f"{item.level}: {item.message}" for item in grade.feedback)),
+        ("Details", json.dumps(details, indent=2, ensure_ascii=False) if details else None),
+        ("Judge", grade.judgement.text if grade.judgement else None),
+    ]
+
+
+def _tests(grade: Grade) -> _Texts:
+    counts = (f"{group.name}: {group.passed:,} of {group.total:,}" for group in grade.groups)
+    texts: _Texts = [("Tests passed", "\n".join(counts))]
+    if failure := grade.failure:
+        texts += [
+            ("Failing test", failure.test),
+            ("Expected", "(empty)" if failure.expected == "" else failure.expected),
+            ("Actual", "(empty)" if failure.actual == "" else failure.actual),
+        ]
+    return texts
+
+
+def _reported(tests: Sequence[Reported]) -> _Texts:
+    """What decides the verdict comes first, so that a list that is cut short still has it."""
+    order = list(_MARKS)
+    tests = sorted(tests, key=lambda test: (not test.required, order.index(test.outcome)))
+    counts = Counter(_outcome(test) for test in tests)
+    lines = (f"{_MARKS[test.outcome]} {_outcome(test)}: {_name(test)}" for test in tests)
+    reasons = (f"{_name(test)}\n{indent(test.message, '    ')}" for test in tests if test.message)
+    return [
+        ("Totals", ", ".join(f"{n:,} {outcome}" for outcome, n in counts.items())),
+        ("Each test", "\n".join(lines)),
+        ("What the runner said", "\n\n".join(reasons)),
+    ]
+
+
+def _outcome(test: Reported) -> str:
+    return test.outcome if test.required else f"{test.outcome} (not required)"
+
+
+def _name(test: Reported) -> str:
+    return one_line(test.name, 1000)

@@ -1,0 +1,1 @@
+"""What a job sees: this machine's toolchains, a task's packages, or an image."""

@@ -1,0 +1,154 @@
+"""A container image, pulled or built and then unpacked, all with no daemon."""
+
+import json
+import os
+import platform
+import re
+import resource
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from proctor._core.errors import SetupError
+from proctor._core.images import LAYOUT, Fingerprint, dockerfile_in, registry_name
+from proctor._core.job import LOCAL_NAMES, Image
+from proctor._core.requirements import Package
+from proctor._roots.installer import Consent, Installer
+from proctor._roots.prepared import Installed
+
+_ROOT, _FACTS = "root", "image.json"
+# The layout that is unpacked, and its one tag.
+_STAGED, _TAG = "layout", "image"
+_PROGRESS = re.compile(
+    r"(\[\d+/\d+\] )?STEP \d|Copying |Getting image|Writing manifest|Storing sig"
+)
+_LOOPBACK = re.compile(r"(localhost|127(\.\d+){3}|\[::1\])(:\d+)?/")
+_AMPLE = 16_384
+_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
+
+
+class ImageInstaller(Installer):
+    kind = "image"
+
+    def __init__(self, name: str, files: str | None) -> None:
+        """`files` is the fingerprint of a layout or of a Dockerfile's folder."""
+        self._name, self._files = name, files
+        self._architecture = _ARCHITECTURES.get(platform.machine(), platform.machine())
+        super().__init__([Package(self.kind, str(files or name), True)], self._architecture)
+        self.title = f"the image {name}"
+
+    def image(self) -> Image:
+        """Once it is prepared."""
+        settings = json.loads((self.folder / _FACTS).read_bytes())["Env"] or ()
+        env = tuple(
+            (name, value) for name, _, value in (s.partition("=") for s in settings) if name
+        )
+        return Image(self._name, str(self.folder / _ROOT), env)
+
+    def _install(self, consent: Consent) -> Installed:
+        staged = f"{LAYOUT}{_STAGED}:{_TAG}"
+        if self._files is None:
+            digest = self._pull(consent, staged)
+        elif not isinstance(self._files, Fingerprint):
+            raise SetupError(
+                f"Cannot build {self.title}, as only its suite says where its files are. "
+                "Run `proctor prepare` on that suite, on the machine that grades."
+            )
+        elif self._name.startswith(LAYOUT):
+            tag = self._name.removeprefix(LAYOUT).partition(":")[2]
+            self._require("skopeo", "umoci")
+            digest = self._copy(consent, f"{LAYOUT}{self._files.folder}:{tag}".rstrip(":"), staged)
+        else:
+            digest = self._build(consent, self._files.folder, staged)
+        self._unpack(consent)
+        return Installed(self.folder, (f"{self._name.partition('@')[0]}@{digest}",))
+
+    def _pull(self, consent: Consent, staged: str) -> str:
+        self._require("skopeo", "umoci")
+        repository, version = registry_name(self._name)
+        # As for Docker, a registry on this machine needs no TLS.
+        flags = ["--tls-verify=false"] if _LOOPBACK.match(repository) else []
+        # By its digest, as the tag may move meanwhile.
+        digest: str = self._inspect(consent, f"docker://{repository}{version}", *flags)["Digest"]
+        flags = [flag.replace("--", "--src-") for flag in flags]
+        self._copy(consent, f"docker://{repository}@{digest}", staged, *flags)
+        return digest
+
+    def _copy(self, consent: Consent, source: str, staged: str, *flags: str) -> str:
+        self._run(consent, "skopeo", "copy", "--remove-signatures", *flags, source, staged)
+        return str(self._inspect(consent, staged)["Digest"])
+
+    def _build(self, consent: Consent, context: Path, staged: str) -> str:
+        if not consent.allow_scripts:
+            raise SetupError(
+                f"Cannot build {self.title}: a Dockerfile's steps run unconfined, as you. "
+                "If you trust the suite, add --allow-scripts."
+            )
+        self._require("buildah", "skopeo", "umoci")
+        self._run(
+            consent,
+            # Only Docker's format keeps a SHELL instruction.
+            *("buildah", "bud", "--format=docker", *_ulimits(), f"--tag={staged}"),
+            *(f"--file={dockerfile_in(context)}", context),
+            env={"BUILDAH_ISOLATION": os.environ.get("BUILDAH_ISOLATION", "chroot")},
+        )
+        return str(self._inspect(consent, staged)["Digest"])
+
+    def _inspect(self, consent: Consent, source: str, *flags: str) -> dict[str, Any]:
+        """It also leaves the facts in their file."""
+        command = ("skopeo", "inspect", "--no-tags", *flags, source)
+        self._run(consent, "sh", "-c", f'"$@" > {_FACTS}', "sh", *command)
+        facts: dict[str, Any] = json.loads((self.folder / _FACTS).read_bytes())
+        if (system := f"{facts['Os']}/{facts['Architecture']}") != f"linux/{self._architecture}":
+            raise SetupError(
+                f"Cannot use {self.title}: it is for {system}, not linux/{self._architecture}."
+            )
+        return facts
+
+    def _unpack(self, consent: Consent) -> None:
+        consent.say("  Unpacking")
+        image = f"--image={_STAGED}:{_TAG}"
+        self._run(consent, "umoci", "--log=error", "raw", "unpack", "--rootless", image, _ROOT)
+        shutil.rmtree(self.folder / _STAGED)
+        # So that jobs read the same files, whichever user they run as. Neither follows a link.
+        self._run(consent, "chmod", "-R", "u+w,a+rX,a-s,go-w", _ROOT)
+        # Through a named pipe, one job could talk to another.
+        self._run(consent, "find", _ROOT, "-type", "p", "-delete")
+        etc = self.folder / _ROOT / "etc"
+        if not os.path.lexists(etc):
+            etc.mkdir()
+        if etc.is_dir() and not etc.is_symlink():
+            (etc / "hosts").unlink(missing_ok=True)
+            (etc / "hosts").write_bytes(LOCAL_NAMES)
+            for path, mode in ((etc, 0o755), (etc / "hosts", 0o644)):
+                path.chmod(mode)
+
+    def _require(self, *programs: str) -> None:
+        if missing := " ".join(name for name in programs if not shutil.which(name)):
+            raise SetupError(
+                f"Cannot build {self.title}, for lack of: {missing}. "
+                f"To install that: sudo apt install {missing}"
+            )
+
+    def _is_progress(self, line: str) -> bool:
+        return bool(_PROGRESS.match(line))
+
+    def _advice(self, said: str, consent: Consent) -> str:
+        if "/etc/subuid" in said:
+            return (
+                "\nTo build as an ordinary user, install uidmap and give the account a range of "
+                "ids: sudo usermod --add-subuids 200000-265535 --add-subgids 200000-265535 $USER"
+            )
+        if "short-name" in said:
+            return "\nAfter FROM, give the image's registry too, as in docker.io/library/golang."
+        if self._files is None and not {":", "/"} & set(self._name):
+            return f"\nIt was taken for a registry's name, as the suite has no folder {self._name}."
+        return ""
+
+
+def _ulimits() -> Iterator[str]:
+    """buildah's defaults are above the limits of many machines."""
+    for name, kind in (("nofile", resource.RLIMIT_NOFILE), ("nproc", resource.RLIMIT_NPROC)):
+        most = resource.getrlimit(kind)[1]
+        yield f"--ulimit={name}={most if 0 < most < _AMPLE else _AMPLE}"

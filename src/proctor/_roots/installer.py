@@ -1,0 +1,112 @@
+"""What pip's and npm's environments have in common."""
+
+import os
+import subprocess
+import sys
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from proctor._core.errors import NotPreparedError, SetupError
+from proctor._core.requirements import Package
+from proctor._core.text import clip
+from proctor._roots.prepared import Installed, digest_of, fill, folder_for, inspect, turn_at
+
+# Whoever knows the suite's name puts it in place of the last word.
+PREPARE_COMMAND = "proctor prepare SUITE"
+_LINES_QUOTED = 20
+_PACKAGES_NAMED = 4
+
+
+@dataclass(frozen=True)
+class Consent:
+    """The user's leave to install."""
+
+    allow_scripts: bool = False
+    quiet: bool = False
+
+    def say(self, text: str) -> None:
+        if not self.quiet:
+            print("".join(filter(str.isprintable, text)), file=sys.stderr, flush=True)
+
+
+class Installer(ABC):
+    """One set of packages. The order and the repeats in a suite's list do not matter."""
+
+    kind: str
+
+    def __init__(self, packages: Iterable[Package], runtime: str, home: str = "") -> None:
+        self.packages = sorted(set(packages))
+        wanted = [(package.name, package.wanted) for package in self.packages]
+        # It is the same on every machine, as the folder is not.
+        self.label = f"{self.kind}-{digest_of(wanted)[:8]}"
+        self.folder = folder_for(self.kind, (wanted, runtime, home))
+        names = [package.name for package in self.packages]
+        more = f" and {len(names) - _PACKAGES_NAMED} more" * (len(names) > _PACKAGES_NAMED)
+        listed = ", ".join(names[:_PACKAGES_NAMED]) + more
+        self.title = f"the {self.kind} environment ({listed}) for {runtime}"
+
+    def find(self) -> Installed:
+        """Raises NotPreparedError. It never builds."""
+        found = inspect(self.folder)
+        if isinstance(found, str):
+            raise NotPreparedError(f"{self.title} is {found}")
+        return found
+
+    def build(self, consent: Consent) -> Installed:
+        """Does nothing where it is already whole."""
+        with turn_at(self.folder, lambda: consent.say(f"Another process is building {self.title}")):
+            found = inspect(self.folder)
+            if isinstance(found, Installed) and not (
+                found.skipped_scripts and consent.allow_scripts
+            ):
+                return found
+            outside = [package.name for package in self.packages if not package.from_registry]
+            if outside and not consent.allow_scripts:
+                raise SetupError(
+                    f"Cannot build {self.title}: {outside[0]} does not come from the registry, "
+                    "and fetching it may run its code. If you trust the suite, add --allow-scripts."
+                )
+            is_damaged = isinstance(found, str) and found.startswith("damaged")
+            consent.say(f"Building {self.title}" + f" again, as it is {found}" * is_damaged)
+            return fill(self.folder, lambda: self._install(consent))
+
+    @abstractmethod
+    def _install(self, consent: Consent) -> Installed:
+        """Fills the empty folder."""
+
+    def _run(
+        self, consent: Consent, *argv: str | Path, env: Mapping[str, str] | None = None
+    ) -> None:
+        """Passes on what it prints, as that comes."""
+        last: deque[str] = deque(maxlen=_LINES_QUOTED)
+        with subprocess.Popen(
+            argv,
+            cwd=self.folder,
+            env={**os.environ, "NO_COLOR": "1", **(env or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+        ) as process:
+            try:
+                for line in filter(None, map(str.rstrip, process.stdout or ())):
+                    last.append(clip(line, 500))
+                    # A failure is told once, by the error.
+                    if self._is_progress(line):
+                        consent.say(f"  {line.strip()}")
+            except BaseException:
+                process.terminate()
+                raise
+        if process.returncode:
+            said = "\n".join(line for line in last if not self._is_progress(line))
+            raise SetupError(f"Cannot build {self.title}:\n{said}{self._advice(said, consent)}")
+
+    @abstractmethod
+    def _is_progress(self, line: str) -> bool: ...
+
+    def _advice(self, said: str, consent: Consent) -> str:
+        return ""

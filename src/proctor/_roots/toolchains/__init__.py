@@ -1,0 +1,1 @@
+"""This machine's compilers and interpreters, each found in one place."""

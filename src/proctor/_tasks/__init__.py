@@ -1,0 +1,1 @@
+"""Tasks and samples: reading them, and what they ask and check."""

@@ -1,0 +1,1 @@
+"""Public benchmarks and data sets, one file each."""

@@ -1,0 +1,1 @@
+"""YAML, JSON and Parquet files, as rows that know their place."""

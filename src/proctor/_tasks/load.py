@@ -1,0 +1,167 @@
+"""Loading a suite by name or from a file."""
+
+import difflib
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from proctor._core.errors import InputError
+from proctor._core.task import Suite
+from proctor._tasks import limits
+from proctor._tasks.benchmarks.catalogue import SUITES, NamedSuite
+from proctor._tasks.benchmarks.polyglot import is_polyglot, read_polyglot
+from proctor._tasks.formats.fields import Fields, FieldsOption, parse_fields
+from proctor._tasks.formats.files import joined, read_lines
+from proctor._tasks.formats.json_file import json_rows
+from proctor._tasks.formats.parquet_file import is_parquet, parquet_rows
+from proctor._tasks.formats.values import Row, key_of, shown
+from proctor._tasks.index import indexed
+from proctor._tasks.native.suite_folder import Surroundings
+from proctor._tasks.packing import blobs_of
+from proctor._tasks.progress import with_progress
+from proctor._tasks.rows import TaskReader
+from proctor._tasks.suite import suite_of
+
+
+def load_suite(name_or_path: str | os.PathLike[str], *, field: FieldsOption = None) -> Suite:
+    """A named suite, or the suite in a YAML, JSON, JSON Lines or Parquet file.
+
+    A folder is a checkout of Aider's polyglot benchmark.
+    `field` maps a task's keys to a data set's columns.
+    """
+    typed, fields = os.fspath(name_or_path), parse_fields(field)
+    name = typed.lower().removeprefix("code.generation.")
+    if name in SUITES:
+        return _load_named(name, SUITES[name], fields)
+    path = Path(os.path.expanduser(typed))
+    if os.path.exists(path) and (not path.is_dir() or is_polyglot(path)):
+        return _load_files([path], fields)
+    from proctor._tasks.names import named_suites
+
+    suites, warnings = named_suites()
+    if name in suites:
+        return _load_named(name, suites[name], fields)
+    close = difflib.get_close_matches(name, suites, n=1)
+    hint = f"Did you mean '{close[0]}'?" if close else "`proctor suites` lists the names."
+    raise InputError(" ".join([f"There is no suite or file named {typed!r}.", hint, *warnings]))
+
+
+def as_suite(suite: Suite | str | os.PathLike[str], options: Mapping[str, Any]) -> Suite:
+    if not isinstance(suite, Suite):
+        return load_suite(suite, field=options.get("field"))
+    if options.get("field"):
+        raise InputError("This suite is already loaded. Give `field` to `load_suite`.")
+    return suite
+
+
+def _load_named(name: str, named: NamedSuite, fields: Fields) -> Suite:
+    paths = [each if isinstance(each, Path) else each.fetch() for each in named.sources]
+    suite = _load_files(paths, fields)
+    if named.keep or named.environment:
+        tasks = filter(named.keep, suite.tasks)
+        kept = suite_of(
+            name, (replace(t, environment=named.environment or t.environment) for t in tasks)
+        )
+        suite = replace(suite, info=kept.info, tasks=kept.tasks)
+    info = replace(
+        suite.info,
+        id=name,
+        description=named.description or suite.info.description,
+        licence=named.licence,
+        citation=named.citation,
+    )
+    origins = {blob: (name,) for task in suite.tasks for blob in blobs_of(task) if name in SUITES}
+    return replace(suite, info=info, origins=origins)
+
+
+def _load_files(paths: Sequence[Path], fields: Fields) -> Suite:
+    if is_polyglot(paths[0]):
+        return read_polyglot(paths[0])
+    reader = TaskReader(fields, around=Surroundings(paths[0].parent))
+    return indexed(paths, fields, lambda: _read_files(paths, reader))
+
+
+def _read_files(paths: Sequence[Path], reader: TaskReader) -> Suite:
+    path, rows = paths[0], with_progress(paths, chain.from_iterable(map(_rows, paths)))
+    first = list(islice(rows, 1))
+    if first and not reader.fields and _is_document(first[0]):
+        if second := next(rows, None):
+            raise InputError(f"{second.place}: a second suite starts here. Keep one in a file.")
+        suite = _from_document(path, first[0], reader)
+    else:
+        # Popped, so that nothing holds on to it.
+        rows = chain((first.pop() for _ in range(len(first))), rows)
+        suite = suite_of(_stem(path), reader.tasks(rows, {}), pack=True)
+    if not suite.tasks:
+        raise InputError(f"{path} holds no tests.")
+    keys, untested = ", ".join(map(shown, sorted(reader.ignored)[:12])), reader.untested
+    warnings = [f"{path}: these keys have no effect: {keys}."] if keys else []
+    if untested:
+        warnings.append(f"Rows with no tests are left out: {len(untested):,}, from {untested[0]}.")
+    return replace(
+        suite,
+        sampling=reader.sampling | dict(suite.sampling),
+        sources=(
+            *(str(each.resolve()) for each in paths),
+            *suite.sources,
+            *map(str, reader.around.sources),
+        ),
+        warnings=(*warnings, *reader.around.notes),
+        origins=reader.around.origins,
+        listed_by_id=reader.listed_by_id,
+    )
+
+
+def _rows(path: Path) -> Iterator[Row]:
+    if is_parquet(path):
+        return parquet_rows(path)
+    suffix, lines = Path(path.name.lower().removesuffix(".gz")).suffix, read_lines(path)
+    if suffix in (".json", ".jsonl", ".ndjson"):
+        return json_rows(path, lines)
+    start = next(lines, "")
+    lines = chain([start], lines)
+    if suffix not in (".yaml", ".yml") and start.lstrip().startswith(("{", "[")):
+        return json_rows(path, lines)
+    from proctor._tasks.formats.yaml_file import yaml_rows
+
+    return iter(yaml_rows(path, joined(path, lines, limits.YAML_BYTES, "YAML. Use JSON Lines")))
+
+
+def _is_document(row: Row) -> bool:
+    """Whether it holds tests, rather than being one."""
+    if not isinstance(row.value, dict):
+        return False
+    fields = {key_of(key): value for key, value in row.value.items()}
+    if fields.keys() & {"prompt", "task_id", "test_list", "cases", "calls", "question_id"}:
+        return False
+    if fields.keys() & {"config", "benchmark_id", "dataset"} or fields.keys() == {"tests"}:
+        return True
+    # Under any key, so that a misspelt `tests` gets its suggestion.
+    lists = (value for value in fields.values() if isinstance(value, list))
+    return any(isinstance(item, dict) for each in lists for item in each)
+
+
+def _from_document(path: Path, row: Row, reader: TaskReader) -> Suite:
+    from proctor._tasks.native.documents import read_spec, read_tests
+
+    if {"benchmark_id", "dataset"}.isdisjoint(map(key_of, row.value)):
+        document = read_tests(path, row, reader.ignored, reader.around)
+    else:
+        document = read_spec(path, row, reader.ignored)
+    rows = document.rows
+    tasks = reader.tasks(_rows(rows) if isinstance(rows, Path) else rows, document.defaults)
+    suite = suite_of(document.id or _stem(path), tasks, pack=True)
+    return replace(
+        suite,
+        info=replace(suite.info, version=document.version, description=document.description),
+        sampling=document.sampling,
+        ks=document.ks,
+        sources=(str(rows.resolve()),) if isinstance(rows, Path) else (),
+    )
+
+
+def _stem(path: Path) -> str:
+    return Path(path.name.removesuffix(".gz")).stem

@@ -1,0 +1,1 @@
+"""Suites in Proctor's own keys, and the files that they name."""

@@ -1,0 +1,1 @@
+"""A project's own tests, on an answer's edits."""

@@ -1,0 +1,1 @@
+"""Test code that follows a solution."""
