@@ -4,7 +4,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from proctor._core.grade import Environment, Failure, Feedback, Grade, GradingSettings, Verdict
+from proctor._core.grade import Failure, Feedback, Grade, GradingSettings, Machine, Verdict
 from proctor._core.job import Confinement
 from proctor._core.model import ModelInfo, Reply, Sampling
 from proctor._core.record import Record, RunInfo, Sample
@@ -38,7 +38,7 @@ def record_of(samples, model="model", **info):
         suite=SuiteInfo("suite", "ab" * 32, len(tasks)),
         model=ModelInfo(model),
         grading=GradingSettings(),
-        environment=Environment(Confinement("landlock", ("files",)), {"python": "3.11.7"}),
+        environment=Machine(Confinement("landlock", ("files",)), {"python": "3.11.7"}),
         proctor_version="0.1.0",
         planned=len(samples),
     )

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import proctor
 from proctor._core.grade import Failure, Grade, Reported, Verdict
 from proctor._core.model import Reply
-from proctor._core.record import Attempt
+from proctor._core.record import Step
 from proctor._core.task import Task
 from proctor._results.export.exports import FORMATS
 from proctor._solvers.feedback import MOST_CHARACTERS, feedback
@@ -72,7 +72,7 @@ def test_it_is_bounded_whatever_the_grade_holds(piece, repeats, tests):
     text = piece * repeats
     reported = (Reported(text, "failed", text),) * tests
     grade = Grade(Verdict.TIMEOUT, text, 0, Failure(text, text, text), stderr=text, tests=reported)
-    assert len(feedback(Task("t", "p"), [Attempt(Reply(""), grade)])) < MOST_CHARACTERS + 500
+    assert len(feedback(Task("t", "p"), [Step(Reply(""), grade)])) < MOST_CHARACTERS + 500
 
 
 def test_a_projects_hidden_files_stay_hidden_even_if_the_answer_prints_them(suite):

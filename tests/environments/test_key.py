@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from proctor import ProctorError, load_suite
-from proctor._core.project import Needs
+from proctor._core.project import Environment
 from proctor._core.requirements import npm_package, pip_package
 
 
@@ -30,8 +30,8 @@ tests:
 
         b
 """
-    both = Needs(pip=("a==1.10", "b"))
-    assert needs_of(tmp_path, text) == [both, Needs(npm=("@scope/c@^2",)), None, both]
+    both = Environment(pip=("a==1.10", "b"))
+    assert needs_of(tmp_path, text) == [both, Environment(npm=("@scope/c@^2",)), None, both]
 
 
 @pytest.mark.parametrize(

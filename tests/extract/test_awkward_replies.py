@@ -54,7 +54,7 @@ CORRECTIONS = {
     "a changed line": ("Or:", ("a = n + 2", *WHOLE[1:])),
     "a dropped line": ("Here it is again:", (*WHOLE[:2], "return a")),
     "most lines dropped": ("2. Wait, that is wrong.", ("a = n + 1", "return a")),
-    "another order": ("Step 2:", (WHOLE[0], WHOLE[2], WHOLE[1], WHOLE[3])),
+    "another order": ("Attempt 2:", (WHOLE[0], WHOLE[2], WHOLE[1], WHOLE[3])),
     "a remark on the old one": ("Or:", ("# Same as before, but in one line", "return 2 * n + 2")),
 }
 both_parsers = pytest.mark.parametrize("write", [python, javascript])

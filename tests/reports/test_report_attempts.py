@@ -10,7 +10,7 @@ from rich.console import Console
 
 from proctor._core.grade import Grade, Reported, Verdict
 from proctor._core.model import Reply
-from proctor._core.record import Attempt
+from proctor._core.record import Step
 from proctor._results.report.html import render_report
 from proctor._results.text.terminal import print_task
 from proctor._store import read_record, reader
@@ -21,8 +21,8 @@ TESTS = (
     Reported("test_slow", "failed", "too slow", required=False),
     Reported("test_tax", "failed", "assert 0 == 20"),
 )
-FAILED = Attempt(Reply("first reply"), Grade(Verdict.WRONG_ANSWER, tests=TESTS, diff=DIFF))
-PASSED = Attempt(Reply("second reply"), Grade(Verdict.PASSED), "test_tax failed")
+FAILED = Step(Reply("first reply"), Grade(Verdict.WRONG_ANSWER, tests=TESTS, diff=DIFF))
+PASSED = Step(Reply("second reply"), Grade(Verdict.PASSED), "test_tax failed")
 
 
 def conversations(*each):
@@ -72,7 +72,7 @@ def test_the_diff_and_the_tests_are_marked_with_what_decides_first(show):
 def test_all_of_it_stays_text_and_fits_a_phone(show):
     forged = Reported(f"{HOSTILE}\n✓ passed: forged{'x' * 300}", "failed", HOSTILE)
     grade = Grade(Verdict.WRONG_ANSWER, tests=(forged,), diff=f"+{HOSTILE}{'x' * 300}")
-    hostile = Attempt(Reply(HOSTILE), grade, HOSTILE)
+    hostile = Step(Reply(HOSTILE), grade, HOSTILE)
     page = show(conversations([hostile, hostile]), address="#task=t0")
     page.set_viewport_size({"width": 390, "height": 800})
     for heading in ("Diff", "Each test", "What the runner said"):

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from records import at_effort, record, with_tasks
 from report_page import tasks_shown
 
-from proctor._core.grade import Environment, GradingSettings
+from proctor._core.grade import GradingSettings, Machine
 from proctor._core.job import Confinement
 from proctor._core.model import Sampling
 from proctor._core.task import SuiteInfo
@@ -76,7 +76,7 @@ def test_a_run_gives_its_limits_its_sandbox_and_its_source(show):
         "P P",
         sampling=Sampling(max_tokens=512),
         grading=GradingSettings(memory=256),
-        environment=Environment(Confinement("landlock", gaps=("files can be listed",))),
+        environment=Machine(Confinement("landlock", gaps=("files can be listed",))),
     )
     samples = [replace(s, reply=replace(s.reply, sent={"max_tokens": 512})) for s in asked.samples]
     asked = with_tasks(replace(asked, samples=tuple(samples)), t1={"timeout": 30})

@@ -8,8 +8,8 @@ import pytest
 from proctor._core.errors import SetupError
 from proctor._core.job import Limits
 from proctor._core.project import Project
-from proctor._roots.furnished import Furnished
-from proctor._roots.installer import Consent
+from proctor._roots.environment_sandbox import EnvironmentSandbox
+from proctor._roots.installer import InstallOptions
 from proctor._roots.npm import Npm
 from proctor._sandbox import open_sandbox
 from proctor._verifiers.project.runners import runner_for
@@ -38,8 +38,8 @@ def run():
                 pytest.skip("needs junit5")
             sandbox, runner = opened(backend), runner_for(Project(name))
             if name in NPM:
-                packages = Npm(NPM[name]).build(Consent(quiet=True))
-                sandbox = Furnished(sandbox, pip=None, npm=packages.folder)
+                packages = Npm(NPM[name]).build(InstallOptions(quiet=True))
+                sandbox = EnvironmentSandbox(sandbox, pip=None, npm=packages.folder)
             assert runner.prepare(sandbox)
             return runner, sandbox
 

@@ -42,13 +42,13 @@ import sys
 from pathlib import Path
 from proctor._core.job import Job
 from proctor._roots.image import ImageInstaller
-from proctor._roots.installer import Consent
+from proctor._roots.installer import InstallOptions
 from proctor._sandbox import open_sandbox
 from proctor._tasks.native.images import read_image
 
 needs = read_image("image", Path.cwd())
 installer = ImageInstaller(needs.image, needs.image_files)
-installer.build(Consent(allow_scripts=True, quiet=True))
+installer.build(InstallOptions(allow_scripts=True, quiet=True))
 sandbox = open_sandbox("auto", image=installer.image())
 for name in (b"world", b"moon", b"world"):
     print(sandbox.run(Job(("sh", "-c", sys.argv[1]), {"name.txt": name})).status)

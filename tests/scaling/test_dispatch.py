@@ -4,7 +4,7 @@ from contextlib import closing
 from hypothesis import given
 from hypothesis import strategies as st
 
-from proctor._core.grade import Environment, Grade, Submission, Verdict
+from proctor._core.grade import Grade, Machine, Submission, Verdict
 from proctor._core.job import Confinement
 from proctor._core.task import Task
 from proctor._graders.cluster import WORKERS_PER_ACTOR, merge, share_out
@@ -52,8 +52,8 @@ def test_workers_fit_their_nodes(cpus, workers):
 
 
 def test_nodes_that_differ_are_named_and_the_weakest_confinement_is_recorded():
-    strong = Environment(Confinement("bubblewrap", ("files", "pids")), {"go": "1.19", "c": "12"})
-    weak = Environment(Confinement("landlock", ("files",), ("pids",)), {"go": "1.22", "c": "12"})
+    strong = Machine(Confinement("bubblewrap", ("files", "pids")), {"go": "1.19", "c": "12"})
+    weak = Machine(Confinement("landlock", ("files",), ("pids",)), {"go": "1.22", "c": "12"})
     assert merge({"a": strong, "b": strong}, []) == strong
     merged = merge({"a": strong, "b": weak}, [])
     assert merged.confinement == Confinement("bubblewrap | landlock", ("files",), ("pids",))

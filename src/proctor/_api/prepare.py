@@ -19,7 +19,7 @@ from proctor._core.options import (
     flags_of,
 )
 from proctor._core.task import Suite
-from proctor._roots.installer import PREPARE_COMMAND, Consent
+from proctor._roots.installer import PREPARE_COMMAND, InstallOptions
 from proctor._roots.installers import all_installers
 from proctor._sandbox.interpreter import find_interpreter
 from proctor._tasks.formats.fields import parse_fields
@@ -61,11 +61,11 @@ def prepare(
 
 def _prepare(suite: Suite, options: PrepareOptions) -> list[Prepared]:
     python = find_interpreter(settings_of(options).python).executable
-    consent = Consent(bool(options.get("allow_scripts")), bool(options.get("quiet")))
+    install = InstallOptions(bool(options.get("allow_scripts")), bool(options.get("quiet")))
     ready, problems = [], []
     for installer in all_installers(select(suite, options).values(), python):
         try:
-            built = installer.build(consent)
+            built = installer.build(install)
         except SetupError as error:
             # The others may take long, and are still worth having.
             problems.append(str(error))

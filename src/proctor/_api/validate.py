@@ -9,7 +9,7 @@ from proctor._api.prepare import naming
 from proctor._core.grade import Grade, Isolation, Submission, Verdict, settings_of
 from proctor._core.options import FilePath, ValidateOptions, check_options
 from proctor._core.task import Suite, Task
-from proctor._graders import consent_of
+from proctor._graders import install_options
 from proctor._graders.local import LocalGrading
 from proctor._results.text.progress import Narrator
 from proctor._runs.strength import Mutant, share_caught, try_mutants
@@ -71,7 +71,7 @@ def validate(suite: Suite | FilePath, **options: Unpack[ValidateOptions]) -> Val
         replace(settings, timeout=None),
         workers=options.get("workers"),
         hidden=suite.sources,
-        consent=consent_of(options),
+        install=install_options(options),
     )
     with named, closing(grading):
         environment = grading.prepare(tasks)

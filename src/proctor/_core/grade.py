@@ -95,7 +95,7 @@ class Feedback:
 
 
 @dataclass(frozen=True)
-class Weighing:
+class ScoreParts:
     """The parts of a score, each from 0 to 100, and what fails it whatever they add up to."""
 
     parts: Mapping[str, float]
@@ -125,7 +125,7 @@ class Grade:
     # The judge's answer, with its tokens and cost.
     judgement: Reply | None = None
     # Of a page or a drawing.
-    weighing: Weighing | None = None
+    weighing: ScoreParts | None = None
     # It is unscored for a fault of the task's.
     broken_task: bool = False
     # Of a project: each test's result, and the answer as a unified diff of the starting files.
@@ -180,7 +180,7 @@ def settings_of(options: Mapping[str, Any]) -> GradingSettings:
 
 
 @dataclass(frozen=True)
-class Environment:
+class Machine:
     """Where samples are graded."""
 
     confinement: Confinement
@@ -196,7 +196,7 @@ class Grading(Protocol):
     def capacity(self) -> int:
         """How many submissions to keep in flight."""
 
-    def prepare(self, tasks: Sequence[Task]) -> Environment:
+    def prepare(self, tasks: Sequence[Task]) -> Machine:
         """Checks the toolchains that the tasks need. Raises SetupError for a missing one."""
 
     def submit(self, submission: Submission) -> Future[Grade]:

@@ -35,7 +35,7 @@ class Project:
 
 
 @dataclass(frozen=True)
-class Needs:
+class Environment:
     """A task's `environment`, which `proctor prepare` builds."""
 
     pip: tuple[str, ...] = ()

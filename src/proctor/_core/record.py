@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
-from proctor._core.grade import Environment, Form, Grade, GradingSettings, Submission
+from proctor._core.grade import Form, Grade, GradingSettings, Machine, Submission
 from proctor._core.model import ModelInfo, Reply, Sampling
 from proctor._core.task import Origin, SuiteInfo, Task
 
 
 @dataclass(frozen=True)
-class Attempt:
+class Step:
     reply: Reply
     grade: Grade | None = None
     # What the model was told about the attempt before, as it was sent.
@@ -39,11 +39,11 @@ class Sample:
     abridged: bool = False
     attempts_allowed: int = 1
     # Its attempts, where more than one is allowed.
-    conversation: tuple[Attempt, ...] = ()
+    conversation: tuple[Step, ...] = ()
 
     @property
-    def attempts(self) -> tuple[Attempt, ...]:
-        return self.conversation or (Attempt(self.reply, self.grade),)
+    def attempts(self) -> tuple[Step, ...]:
+        return self.conversation or (Step(self.reply, self.grade),)
 
     @property
     def deciding(self) -> int:
@@ -67,7 +67,7 @@ class Sample:
         failed = [each.grade for each in self.attempts[: self.deciding + 1] if each.failed]
         return failed[-1] if failed else self.grade
 
-    def with_attempts(self, attempts: Sequence[Attempt]) -> "Sample":
+    def with_attempts(self, attempts: Sequence[Step]) -> "Sample":
         if self.attempts_allowed == 1:
             return replace(self, reply=attempts[0].reply, grade=attempts[0].grade)
         new = replace(self, conversation=tuple(attempts))
@@ -100,7 +100,7 @@ class RunInfo:
     suite: SuiteInfo
     model: ModelInfo
     grading: GradingSettings
-    environment: Environment
+    environment: Machine
     proctor_version: str
     sampling: Sampling | None = None
     # How many samples the run holds once it is complete.
@@ -132,7 +132,7 @@ class Record:
     def attempts_allowed(self) -> int:
         return max((sample.attempts_allowed for sample in self.samples), default=1)
 
-    def attempts(self) -> Iterator[Attempt]:
+    def attempts(self) -> Iterator[Step]:
         return (attempt for sample in self.samples for attempt in sample.attempts)
 
     def answers(self) -> list[Reply]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from proctor._core.model import Message
-from proctor._core.project import Needs, Project, Tree
+from proctor._core.project import Environment, Project, Tree
 
 Match = Literal[
     "contains", "result", "exact", "tokens", "lines", "float", "decimals", "regex", "chrf"
@@ -97,7 +97,7 @@ class Task:
     # They lie in the working folder of every check.
     files: Tree | None = None
     project: Project | None = None
-    environment: Needs | None = None
+    environment: Environment | None = None
     # Feedback may quote all of its tests' results, as its benchmark's own rule does.
     show_tests: bool = False
 

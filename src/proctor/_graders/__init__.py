@@ -7,14 +7,14 @@ from typing import Any
 from proctor._core.errors import InputError
 from proctor._core.grade import Grading, settings_of
 from proctor._core.options import FilePath
-from proctor._roots.installer import Consent
+from proctor._roots.installer import InstallOptions
 
 
 def open_grading(options: Mapping[str, Any], hidden: Sequence[FilePath] = ()) -> Grading:
     settings, workers = settings_of(options), options.get("workers")
-    consent = consent_of(options)
+    install = install_options(options)
     if url := options.get("grader"):
-        if consent:
+        if install:
             raise InputError(
                 "A grader installs nothing for its clients. "
                 "Leave out --prepare, and run `proctor prepare` on its machine."
@@ -25,16 +25,16 @@ def open_grading(options: Mapping[str, Any], hidden: Sequence[FilePath] = ()) ->
     if address := options.get("ray"):
         from proctor._graders.ray_grading import RayGrading
 
-        return RayGrading(address, settings, workers=workers, consent=consent)
+        return RayGrading(address, settings, workers=workers, install=install)
     from proctor._graders.local import LocalGrading
 
     paths = [os.path.abspath(path) for path in hidden]
-    return LocalGrading(settings, workers=workers, hidden=paths, consent=consent)
+    return LocalGrading(settings, workers=workers, hidden=paths, install=install)
 
 
-def consent_of(options: Mapping[str, Any]) -> Consent | None:
+def install_options(options: Mapping[str, Any]) -> InstallOptions | None:
     if not options.get("prepare"):
         if options.get("allow_scripts"):
             raise InputError("--allow-scripts goes with --prepare, as nothing else installs.")
         return None
-    return Consent(bool(options.get("allow_scripts")), bool(options.get("quiet")))
+    return InstallOptions(bool(options.get("allow_scripts")), bool(options.get("quiet")))

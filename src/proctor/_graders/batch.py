@@ -8,7 +8,7 @@ from concurrent.futures import Future, wait
 from typing import Any
 
 from proctor._core.errors import InputError
-from proctor._core.grade import Environment, Grade, Grading, Submission, Verdict
+from proctor._core.grade import Grade, Grading, Machine, Submission, Verdict
 from proctor._core.task import Suite, Task
 from proctor._graders.fair_pool import Caller, current_caller
 from proctor._tasks.rows import tasks_from_rows
@@ -16,7 +16,7 @@ from proctor._tasks.samples.reading import samples_from_rows
 from proctor._tasks.suite import suite_of
 from proctor._verifiers.broken import without_broken
 
-Prepare = Callable[[Sequence[Task]], Environment]
+Prepare = Callable[[Sequence[Task]], Machine]
 
 _LATE = Grade(Verdict.HARNESS_ERROR, "The batch's deadline passed before this sample was graded")
 

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from proctor._core.grade import Environment
+from proctor._core.grade import Machine
 from proctor._core.job import Confinement
 
 # One Python process cannot keep many more workers fed.
@@ -21,7 +21,7 @@ def share_out(cpus: Mapping[str, int], workers: int | None) -> list[tuple[str, i
     ]
 
 
-def merge(environments: Mapping[str, Environment], warnings: Sequence[str]) -> Environment:
+def merge(environments: Mapping[str, Machine], warnings: Sequence[str]) -> Machine:
     """What holds on every node, with a warning for each thing in which they differ."""
     nodes: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for node, found in environments.items():
@@ -41,6 +41,4 @@ def merge(environments: Mapping[str, Environment], warnings: Sequence[str]) -> E
         tuple(dict.fromkeys(gap for each in confinements for gap in each.gaps)),
     )
     theirs = (warning for found in environments.values() for warning in found.warnings)
-    return Environment(
-        confinement, joined, tuple(dict.fromkeys((*warnings, *theirs, *differences)))
-    )
+    return Machine(confinement, joined, tuple(dict.fromkeys((*warnings, *theirs, *differences))))

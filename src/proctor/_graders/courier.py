@@ -41,7 +41,7 @@ def without_cases(tasks: Sequence[Task]) -> list[Task]:
     return [replace(task, cases=(Case("", ""),)) if task.cases else task for task in tasks]
 
 
-class Courier:
+class BlobSender:
     """`lacks` picks the blobs that the other machine needs. `send` takes a name and a size."""
 
     def __init__(

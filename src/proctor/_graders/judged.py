@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
-from proctor._core.grade import Environment, Grade, Grading, Submission, Verdict
+from proctor._core.grade import Grade, Grading, Machine, Submission, Verdict
 from proctor._core.model import Model, Reply
 from proctor._core.task import Task
 from proctor._verifiers.rubric import (
@@ -29,7 +29,7 @@ class JudgedGrading:
     def capacity(self) -> int:
         return self._inner.capacity + REQUESTS_AT_ONCE
 
-    def prepare(self, tasks: Sequence[Task]) -> Environment:
+    def prepare(self, tasks: Sequence[Task]) -> Machine:
         return self._inner.prepare(tasks)
 
     def submit(self, submission: Submission) -> Future[Grade]:

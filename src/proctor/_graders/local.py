@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, cast
 from proctor._core.errors import BrokenTaskError, HarnessError, ProctorError
 from proctor._core.grade import (
     Candidate,
-    Environment,
     Grade,
     GradingSettings,
     Isolation,
+    Machine,
     Submission,
     Verdict,
 )
 from proctor._core.job import Limits
 from proctor._core.machine import usable_cores
-from proctor._core.project import Needs
+from proctor._core.project import Environment
 from proctor._core.task import Task
 from proctor._graders.courier import check_all_present
 from proctor._graders.fair_pool import FairPool, current_caller
@@ -27,7 +27,7 @@ from proctor._graders.machine import check_landlock, without_paths
 from proctor._graders.pinning import Pinning
 from proctor._graders.station import Station
 from proctor._graders.stations import Stations
-from proctor._roots.installer import Consent
+from proctor._roots.installer import InstallOptions
 from proctor._tasks.checks import checks_nothing, output_check, usual_limits
 from proctor._verifiers.evaluator import Evaluator
 from proctor._verifiers.with_files import with_files
@@ -46,25 +46,25 @@ class LocalGrading:
         *,
         workers: int | None = None,
         hidden: Sequence[str] = (),
-        consent: Consent | None = None,
+        install: InstallOptions | None = None,
     ) -> None:
         self._settings = settings
         self.workers = workers or usable_cores()
         self.capacity = _QUEUED_PER_WORKER * self.workers
-        self._stations = Stations(settings, self.workers, hidden, consent)
+        self._stations = Stations(settings, self.workers, hidden, install)
         # Those of the tasks that have no environment.
         self.registry, self.sandbox = self._stations.plain.registry, self._stations.plain.sandbox
         self.prepare_evaluator = self._stations.plain.prepare_evaluator
         self._pinning = Pinning(self.workers)
         self._threads = FairPool(self.workers, "grade", self._pinning.pin)
 
-    def prepare(self, tasks: Sequence[Task]) -> Environment:
+    def prepare(self, tasks: Sequence[Task]) -> Machine:
         check_all_present(tasks)
         return self.prepare_toolchains(tasks)
 
-    def prepare_toolchains(self, tasks: Sequence[Task]) -> Environment:
+    def prepare_toolchains(self, tasks: Sequence[Task]) -> Machine:
         """For tasks from another machine, whose blobs arrive as they are needed."""
-        shares: dict[Needs | None, list[Task]] = defaultdict(list)
+        shares: dict[Environment | None, list[Task]] = defaultdict(list)
         for task in tasks:
             shares[task.environment].append(task)
         versions: dict[str, str] = {}
@@ -79,7 +79,7 @@ class LocalGrading:
                         versions[f"{name} ({', '.join(installed) or 'no environment'})"] = version
             versions |= {label: ", ".join(each.versions) for label, each in installed.items()}
         versions |= self.registry.plugin_versions
-        return Environment(self.sandbox.confinement, versions, tuple(dict.fromkeys(warnings)))
+        return Machine(self.sandbox.confinement, versions, tuple(dict.fromkeys(warnings)))
 
     def submit(self, submission: Submission) -> Future[Grade]:
         return self._threads.submit(current_caller.get(), partial(self.grade, submission))

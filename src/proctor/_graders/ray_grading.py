@@ -14,17 +14,17 @@ from urllib.parse import urlsplit
 
 from proctor._cache import blobs
 from proctor._core.errors import HarnessError, InputError, ProctorError, SetupError, missing_extra
-from proctor._core.grade import Environment, Grade, GradingSettings, Submission
+from proctor._core.grade import Grade, GradingSettings, Machine, Submission
 from proctor._core.stopping import current_stop
 from proctor._core.task import Task
 from proctor._core.version import VERSION
 from proctor._graders.borrowed import RETRY_SECONDS, Inbox, lacking
 from proctor._graders.cluster import merge, share_out
-from proctor._graders.courier import Courier, Transfers, check_all_present, without_cases
+from proctor._graders.courier import BlobSender, Transfers, check_all_present, without_cases
 from proctor._graders.dispatch import Dispatcher, LaneLostError
 from proctor._graders.fair_pool import Caller, current_caller
 from proctor._graders.local import LocalGrading
-from proctor._roots.installer import Consent
+from proctor._roots.installer import InstallOptions
 
 try:
     import ray
@@ -42,12 +42,14 @@ _PIECE_BYTES = 8 << 20
 class _NodeGrader:
     """The actor. It runs the node's own copy of Proctor. Ray can cancel only a coroutine."""
 
-    def __init__(self, settings: GradingSettings, workers: int, consent: Consent | None) -> None:
+    def __init__(
+        self, settings: GradingSettings, workers: int, install: InstallOptions | None
+    ) -> None:
         self._problem = None
         self._inbox = Inbox()
         self._arriving: dict[str, blobs.Draft] = {}
         try:
-            self._grading = LocalGrading(settings, workers=workers, consent=consent)
+            self._grading = LocalGrading(settings, workers=workers, install=install)
         except ProctorError as error:
             # Raised from here, it would reach the user inside pages of Ray's own report.
             self._problem = str(error)
@@ -55,7 +57,7 @@ class _NodeGrader:
     def problem(self, version: str) -> str | None:
         return self._problem if version == VERSION else f"it has Proctor {VERSION}, not {version}"
 
-    async def prepare(self, tasks: Sequence[Task]) -> Environment:
+    async def prepare(self, tasks: Sequence[Task]) -> Machine:
         return await asyncio.to_thread(self._grading.prepare_toolchains, tasks)
 
     async def grade(self, submissions: list[Submission], caller: Caller) -> list[Grade]:
@@ -96,7 +98,7 @@ class RayGrading:
         settings: GradingSettings,
         *,
         workers: int | None = None,
-        consent: Consent | None = None,
+        install: InstallOptions | None = None,
     ) -> None:
         # A trainer that already runs on Ray keeps its connection.
         self._owns_connection = not ray.is_initialized()
@@ -105,14 +107,14 @@ class RayGrading:
         self._nodes: dict[Any, str] = {}
         self._warnings: list[str] = []
         try:
-            self._start_actors(settings, workers, consent)
+            self._start_actors(settings, workers, install)
         except BaseException:
             self._release()
             raise
         # A node's actors share its disk, and so must not each be sent the same blob.
         transfers: dict[str, Transfers] = {node: {} for node in self._nodes.values()}
         lanes = [
-            Courier(
+            BlobSender(
                 partial(_call, actor.lacks),
                 partial(_send, actor, node),
                 partial(_grade_on, actor),
@@ -126,7 +128,7 @@ class RayGrading:
     def capacity(self) -> int:
         return self._dispatcher.capacity
 
-    def prepare(self, tasks: Sequence[Task]) -> Environment:
+    def prepare(self, tasks: Sequence[Task]) -> Machine:
         check_all_present(tasks)
         shared = ray.put(without_cases(tasks))
         pending = [(node, actor.prepare.remote(shared)) for actor, node in self._nodes.items()]
@@ -150,7 +152,7 @@ class RayGrading:
         self._release()
 
     def _start_actors(
-        self, settings: GradingSettings, workers: int | None, consent: Consent | None
+        self, settings: GradingSettings, workers: int | None, install: InstallOptions | None
     ) -> None:
         known = ray.nodes()  # type: ignore[no-untyped-call]
         nodes = {node["NodeID"]: node for node in known if node["Alive"]}
@@ -161,7 +163,7 @@ class RayGrading:
             actor = actors.options(
                 num_cpus=size,
                 scheduling_strategy=NodeAffinitySchedulingStrategy(id, soft=False),
-            ).remote(settings, size, consent)
+            ).remote(settings, size, install)
             self._nodes[actor] = f"{nodes[id]['NodeManagerAddress']} ({id[:6]})"
         answers = {actor.problem.remote(VERSION): actor for actor in self._nodes}
         _, late = ray.wait(list(answers), num_returns=len(answers), timeout=START_SECONDS)

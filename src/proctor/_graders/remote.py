@@ -12,7 +12,7 @@ import httpx2
 
 from proctor._cache import blobs
 from proctor._core.errors import HarnessError, InputError, SetupError
-from proctor._core.grade import Environment, Grade, GradingSettings, Submission, Verdict
+from proctor._core.grade import Grade, GradingSettings, Machine, Submission, Verdict
 from proctor._core.serial import from_json, to_json
 from proctor._core.task import Task
 from proctor._core.text import clip
@@ -20,7 +20,7 @@ from proctor._core.url import origin, parse_url
 from proctor._core.version import VERSION
 from proctor._graders import wire
 from proctor._graders.connection import Connection
-from proctor._graders.courier import Courier, check_all_present, without_cases
+from proctor._graders.courier import BlobSender, check_all_present, without_cases
 from proctor._graders.dispatch import Dispatcher
 from proctor._graders.fair_pool import current_caller
 
@@ -52,14 +52,14 @@ class RemoteGrading:
         except BaseException:
             self._http.close()
             raise
-        courier = Courier(self._lacks, self._send, self._grade)
+        courier = BlobSender(self._lacks, self._send, self._grade)
         self._dispatcher = Dispatcher([courier.grade] * lanes)
 
     @property
     def capacity(self) -> int:
         return self._dispatcher.capacity
 
-    def prepare(self, tasks: Sequence[Task]) -> Environment:
+    def prepare(self, tasks: Sequence[Task]) -> Machine:
         check_all_present(tasks)
         bodies = (body for _, body in _bodies(without_cases(tasks), self._tasks))
         # A task that is too large leaves its own samples unscored, and no others.
@@ -79,8 +79,8 @@ class RemoteGrading:
         self._dispatcher.close()
         self._http.close()
 
-    def _environment(self, body: bytes) -> Environment:
-        return from_json(Environment, self._post("/v1/remote/prepare", body))
+    def _environment(self, body: bytes) -> Machine:
+        return from_json(Machine, self._post("/v1/remote/prepare", body))
 
     def _server_workers(self) -> int:
         try:

@@ -11,12 +11,12 @@ from functools import partial
 from proctor._core.errors import HarnessError, NotPreparedError
 from proctor._core.grade import GradingSettings
 from proctor._core.job import Sandbox
-from proctor._core.project import Needs
+from proctor._core.project import Environment
 from proctor._core.stopping import Stop, holding
 from proctor._graders.station import Station
-from proctor._roots.furnished import Furnished
+from proctor._roots.environment_sandbox import EnvironmentSandbox
 from proctor._roots.image import ImageInstaller
-from proctor._roots.installer import PREPARE_COMMAND, Consent, Installer
+from proctor._roots.installer import PREPARE_COMMAND, Installer, InstallOptions
 from proctor._roots.installers import installers_for
 from proctor._roots.prepared import Installed
 from proctor._sandbox import check_takes_image, open_sandbox
@@ -41,26 +41,26 @@ class _Entry:
 
 
 class Stations:
-    """Safe from several threads. Only with `consent` does it ever install anything."""
+    """Safe from several threads. Only with `install` does it ever install anything."""
 
     def __init__(
         self,
         settings: GradingSettings,
         workers: int,
         hidden: Sequence[str],
-        consent: Consent | None,
+        install: InstallOptions | None,
     ) -> None:
-        self._settings, self._consent = settings, consent
+        self._settings, self._install_options = settings, install
         self._open = partial(open_sandbox, python=settings.python, hidden=hidden, workers=workers)
         registry = Registry(settings.plugins)
         self.plain = Station(self._open(settings.sandbox), registry)
         self._lock = threading.Lock()
         # Least recently used first.
-        self._entries: dict[Needs, _Entry] = {}
+        self._entries: dict[Environment, _Entry] = {}
         self._closed = False
 
     @contextmanager
-    def at(self, needs: Needs | None) -> Iterator[Station]:
+    def at(self, needs: Environment | None) -> Iterator[Station]:
         """Raises NotPreparedError for an environment that is missing or damaged."""
         if needs is None:
             yield self.plain
@@ -79,7 +79,7 @@ class Stations:
         finally:
             self._leave(needs, entry)
 
-    def installed(self, needs: Needs | None) -> dict[str, Installed]:
+    def installed(self, needs: Environment | None) -> dict[str, Installed]:
         """By label, for an environment that has been used."""
         entry = self._entries[needs] if needs else _Entry([])
         return dict(zip((each.label for each in entry.installers), entry.installed, strict=True))
@@ -105,8 +105,8 @@ class Stations:
         return entry.station
 
     def _find(self, installer: Installer) -> Installed:
-        if self._consent:
-            return installer.build(self._consent)
+        if self._install_options:
+            return installer.build(self._install_options)
         try:
             return installer.find()
         except NotPreparedError as error:
@@ -125,7 +125,7 @@ class Stations:
             return self._open(backend, image=images[0])
         folders = {a.kind: b.folder for a, b in zip(entry.installers, entry.installed, strict=True)}
         inner = self._open(backend, venv=folders.get("pip"))
-        return Furnished(inner, pip=folders.get("pip"), npm=folders.get("npm"))
+        return EnvironmentSandbox(inner, pip=folders.get("pip"), npm=folders.get("npm"))
 
     def _add_sandbox(self, entry: _Entry) -> Sandbox:
         sandbox = self._sandbox_for(entry)
@@ -136,7 +136,7 @@ class Stations:
         sandbox.close()
         raise HarnessError("the sandbox is closed")
 
-    def _leave(self, needs: Needs, entry: _Entry) -> None:
+    def _leave(self, needs: Environment, entry: _Entry) -> None:
         spare: list[Sandbox] = []
         with self._lock:
             entry.users -= 1

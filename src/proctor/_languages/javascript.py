@@ -19,7 +19,7 @@ from proctor._roots.toolchains.node import node_toolchain, package_links
 from proctor._roots.toolchains.toolchain import Toolchain
 from proctor._tasks.checks import TestsCheck, checks_of
 from proctor._tasks.trees import read_tree
-from proctor._verifiers.harness import roomy, with_run_apart
+from proctor._verifiers.harness import relaxed, with_run_apart
 from proctor._verifiers.tests.node.as_project import Sources, project_files
 from proctor._verifiers.tests.node.plan import Plan, plan_tests
 from proctor._verifiers.tests.node.scripts import is_module, manifest
@@ -97,7 +97,7 @@ class JavaScript(Language):
             return scripts
         grade = scripts.run_plain(sandbox, limits)
         if grade.passed and self._isolates(check, task, sandbox, limits):
-            return with_run_apart(grade, scripts.run_apart(sandbox, roomy(limits)))
+            return with_run_apart(grade, scripts.run_apart(sandbox, relaxed(limits)))
         return grade
 
     def _grade_by_framework(

@@ -14,7 +14,7 @@ from proctor._core.errors import SetupError
 from proctor._core.images import LAYOUT, Fingerprint, dockerfile_in, registry_name
 from proctor._core.job import LOCAL_NAMES, Image
 from proctor._core.requirements import Package
-from proctor._roots.installer import Consent, Installer
+from proctor._roots.installer import Installer, InstallOptions
 from proctor._roots.prepared import Installed
 
 _ROOT, _FACTS = "root", "image.json"
@@ -46,10 +46,10 @@ class ImageInstaller(Installer):
         )
         return Image(self._name, str(self.folder / _ROOT), env)
 
-    def _install(self, consent: Consent) -> Installed:
+    def _install(self, install: InstallOptions) -> Installed:
         staged = f"{LAYOUT}{_STAGED}:{_TAG}"
         if self._files is None:
-            digest = self._pull(consent, staged)
+            digest = self._pull(install, staged)
         elif not isinstance(self._files, Fingerprint):
             raise SetupError(
                 f"Cannot build {self.title}, as only its suite says where its files are. "
@@ -58,47 +58,47 @@ class ImageInstaller(Installer):
         elif self._name.startswith(LAYOUT):
             tag = self._name.removeprefix(LAYOUT).partition(":")[2]
             self._require("skopeo", "umoci")
-            digest = self._copy(consent, f"{LAYOUT}{self._files.folder}:{tag}".rstrip(":"), staged)
+            digest = self._copy(install, f"{LAYOUT}{self._files.folder}:{tag}".rstrip(":"), staged)
         else:
-            digest = self._build(consent, self._files.folder, staged)
-        self._unpack(consent)
+            digest = self._build(install, self._files.folder, staged)
+        self._unpack(install)
         return Installed(self.folder, (f"{self._name.partition('@')[0]}@{digest}",))
 
-    def _pull(self, consent: Consent, staged: str) -> str:
+    def _pull(self, install: InstallOptions, staged: str) -> str:
         self._require("skopeo", "umoci")
         repository, version = registry_name(self._name)
         # As for Docker, a registry on this machine needs no TLS.
         flags = ["--tls-verify=false"] if _LOOPBACK.match(repository) else []
         # By its digest, as the tag may move meanwhile.
-        digest: str = self._inspect(consent, f"docker://{repository}{version}", *flags)["Digest"]
+        digest: str = self._inspect(install, f"docker://{repository}{version}", *flags)["Digest"]
         flags = [flag.replace("--", "--src-") for flag in flags]
-        self._copy(consent, f"docker://{repository}@{digest}", staged, *flags)
+        self._copy(install, f"docker://{repository}@{digest}", staged, *flags)
         return digest
 
-    def _copy(self, consent: Consent, source: str, staged: str, *flags: str) -> str:
-        self._run(consent, "skopeo", "copy", "--remove-signatures", *flags, source, staged)
-        return str(self._inspect(consent, staged)["Digest"])
+    def _copy(self, install: InstallOptions, source: str, staged: str, *flags: str) -> str:
+        self._run(install, "skopeo", "copy", "--remove-signatures", *flags, source, staged)
+        return str(self._inspect(install, staged)["Digest"])
 
-    def _build(self, consent: Consent, context: Path, staged: str) -> str:
-        if not consent.allow_scripts:
+    def _build(self, install: InstallOptions, context: Path, staged: str) -> str:
+        if not install.allow_scripts:
             raise SetupError(
                 f"Cannot build {self.title}: a Dockerfile's steps run unconfined, as you. "
                 "If you trust the suite, add --allow-scripts."
             )
         self._require("buildah", "skopeo", "umoci")
         self._run(
-            consent,
+            install,
             # Only Docker's format keeps a SHELL instruction.
             *("buildah", "bud", "--format=docker", *_ulimits(), f"--tag={staged}"),
             *(f"--file={dockerfile_in(context)}", context),
             env={"BUILDAH_ISOLATION": os.environ.get("BUILDAH_ISOLATION", "chroot")},
         )
-        return str(self._inspect(consent, staged)["Digest"])
+        return str(self._inspect(install, staged)["Digest"])
 
-    def _inspect(self, consent: Consent, source: str, *flags: str) -> dict[str, Any]:
+    def _inspect(self, install: InstallOptions, source: str, *flags: str) -> dict[str, Any]:
         """It also leaves the facts in their file."""
         command = ("skopeo", "inspect", "--no-tags", *flags, source)
-        self._run(consent, "sh", "-c", f'"$@" > {_FACTS}', "sh", *command)
+        self._run(install, "sh", "-c", f'"$@" > {_FACTS}', "sh", *command)
         facts: dict[str, Any] = json.loads((self.folder / _FACTS).read_bytes())
         if (system := f"{facts['Os']}/{facts['Architecture']}") != f"linux/{self._architecture}":
             raise SetupError(
@@ -106,15 +106,15 @@ class ImageInstaller(Installer):
             )
         return facts
 
-    def _unpack(self, consent: Consent) -> None:
-        consent.say("  Unpacking")
+    def _unpack(self, install: InstallOptions) -> None:
+        install.say("  Unpacking")
         image = f"--image={_STAGED}:{_TAG}"
-        self._run(consent, "umoci", "--log=error", "raw", "unpack", "--rootless", image, _ROOT)
+        self._run(install, "umoci", "--log=error", "raw", "unpack", "--rootless", image, _ROOT)
         shutil.rmtree(self.folder / _STAGED)
         # So that jobs read the same files, whichever user they run as. Neither follows a link.
-        self._run(consent, "chmod", "-R", "u+w,a+rX,a-s,go-w", _ROOT)
+        self._run(install, "chmod", "-R", "u+w,a+rX,a-s,go-w", _ROOT)
         # Through a named pipe, one job could talk to another.
-        self._run(consent, "find", _ROOT, "-type", "p", "-delete")
+        self._run(install, "find", _ROOT, "-type", "p", "-delete")
         etc = self.folder / _ROOT / "etc"
         if not os.path.lexists(etc):
             etc.mkdir()
@@ -134,7 +134,7 @@ class ImageInstaller(Installer):
     def _is_progress(self, line: str) -> bool:
         return bool(_PROGRESS.match(line))
 
-    def _advice(self, said: str, consent: Consent) -> str:
+    def _advice(self, said: str, install: InstallOptions) -> str:
         if "/etc/subuid" in said:
             return (
                 "\nTo build as an ordinary user, install uidmap and give the account a range of "

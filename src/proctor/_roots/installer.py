@@ -21,8 +21,8 @@ _PACKAGES_NAMED = 4
 
 
 @dataclass(frozen=True)
-class Consent:
-    """The user's leave to install."""
+class InstallOptions:
+    """They exist only where the user has asked for an installation."""
 
     allow_scripts: bool = False
     quiet: bool = False
@@ -55,30 +55,30 @@ class Installer(ABC):
             raise NotPreparedError(f"{self.title} is {found}")
         return found
 
-    def build(self, consent: Consent) -> Installed:
+    def build(self, install: InstallOptions) -> Installed:
         """Does nothing where it is already whole."""
-        with turn_at(self.folder, lambda: consent.say(f"Another process is building {self.title}")):
+        with turn_at(self.folder, lambda: install.say(f"Another process is building {self.title}")):
             found = inspect(self.folder)
             if isinstance(found, Installed) and not (
-                found.skipped_scripts and consent.allow_scripts
+                found.skipped_scripts and install.allow_scripts
             ):
                 return found
             outside = [package.name for package in self.packages if not package.from_registry]
-            if outside and not consent.allow_scripts:
+            if outside and not install.allow_scripts:
                 raise SetupError(
                     f"Cannot build {self.title}: {outside[0]} does not come from the registry, "
                     "and fetching it may run its code. If you trust the suite, add --allow-scripts."
                 )
             is_damaged = isinstance(found, str) and found.startswith("damaged")
-            consent.say(f"Building {self.title}" + f" again, as it is {found}" * is_damaged)
-            return fill(self.folder, lambda: self._install(consent))
+            install.say(f"Building {self.title}" + f" again, as it is {found}" * is_damaged)
+            return fill(self.folder, lambda: self._install(install))
 
     @abstractmethod
-    def _install(self, consent: Consent) -> Installed:
+    def _install(self, install: InstallOptions) -> Installed:
         """Fills the empty folder."""
 
     def _run(
-        self, consent: Consent, *argv: str | Path, env: Mapping[str, str] | None = None
+        self, install: InstallOptions, *argv: str | Path, env: Mapping[str, str] | None = None
     ) -> None:
         """Passes on what it prints, as that comes."""
         last: deque[str] = deque(maxlen=_LINES_QUOTED)
@@ -97,16 +97,16 @@ class Installer(ABC):
                     last.append(clip(line, 500))
                     # A failure is told once, by the error.
                     if self._is_progress(line):
-                        consent.say(f"  {line.strip()}")
+                        install.say(f"  {line.strip()}")
             except BaseException:
                 process.terminate()
                 raise
         if process.returncode:
             said = "\n".join(line for line in last if not self._is_progress(line))
-            raise SetupError(f"Cannot build {self.title}:\n{said}{self._advice(said, consent)}")
+            raise SetupError(f"Cannot build {self.title}:\n{said}{self._advice(said, install)}")
 
     @abstractmethod
     def _is_progress(self, line: str) -> bool: ...
 
-    def _advice(self, said: str, consent: Consent) -> str:
+    def _advice(self, said: str, install: InstallOptions) -> str:
         return ""

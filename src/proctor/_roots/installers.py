@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 from proctor._core.errors import InputError
-from proctor._core.project import Needs
+from proctor._core.project import Environment
 from proctor._core.task import Task
 from proctor._roots.installer import Installer
 
 
-def installers_for(needs: Needs, python: str) -> list[Installer]:
+def installers_for(needs: Environment, python: str) -> list[Installer]:
     from proctor._roots.image import ImageInstaller
     from proctor._roots.npm import Npm
     from proctor._roots.pip import Pip

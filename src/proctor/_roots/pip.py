@@ -7,7 +7,7 @@ from importlib.metadata import distributions
 
 from proctor._core.errors import SetupError
 from proctor._core.requirements import pip_package
-from proctor._roots.installer import PREPARE_COMMAND, Consent, Installer
+from proctor._roots.installer import PREPARE_COMMAND, Installer, InstallOptions
 from proctor._roots.prepared import Installed
 from proctor._roots.toolchains.toolchain import ask
 from proctor._roots.uv import find_uv, index_settings
@@ -31,24 +31,24 @@ class Pip(Installer):
         self._python = os.path.realpath(base)
         super().__init__(map(pip_package, requirements), f"Python {self._version}", self._python)
 
-    def _install(self, consent: Consent) -> Installed:
+    def _install(self, install: InstallOptions) -> Installed:
         uv, (flags, env) = find_uv(), index_settings()
-        self._run(consent, uv, "venv", "--quiet", "--no-project", "--python", self._python, ".")
+        self._run(install, uv, "venv", "--quiet", "--no-project", "--python", self._python, ".")
         own = self._own_files()
         self._run(
-            consent,
+            install,
             uv,
             *("pip", "install", "--python", str(self.folder / "bin" / "python"), *flags),
             # With links, damage would reach uv's own cache, and so every later build.
             "--link-mode=copy",
-            *(() if consent.allow_scripts else ("--only-binary=:all:",)),
+            *(() if install.allow_scripts else ("--only-binary=:all:",)),
             *("--", *(package.wanted for package in self.packages)),
             env=env,
         )
         if changed := [name for name, now in self._own_files().items() if own.get(name) != now]:
             raise SetupError(f"Cannot use {self.title}: a package has replaced its {changed[0]}.")
-        consent.say("  Compiling to bytecode")
-        self._run(consent, self._python, "-I", "-S", "-W", "ignore", "-c", _COMPILE)
+        install.say("  Compiling to bytecode")
+        self._run(install, self._python, "-I", "-S", "-W", "ignore", "-c", _COMPILE)
         found = distributions(path=list(map(str, self.folder.glob("lib/*/site-packages"))))
         versions = (f"{each.name.lower()}=={each.version}" for each in found)
         return Installed(self.folder, tuple(sorted(versions)))
@@ -64,8 +64,8 @@ class Pip(Installer):
     def _is_progress(self, line: str) -> bool:
         return bool(_PROGRESS.match(line.lstrip()))
 
-    def _advice(self, said: str, consent: Consent) -> str:
-        if consent.allow_scripts or "wheel" not in said:
+    def _advice(self, said: str, install: InstallOptions) -> str:
+        if install.allow_scripts or "wheel" not in said:
             return ""
         return (
             f"\nA package has no wheel for Python {self._version}. Choose another interpreter with "

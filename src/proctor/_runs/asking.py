@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from proctor._core.grade import Form
 from proctor._core.model import Model, Reply, Request, Sampling
-from proctor._core.record import Attempt, Sample
+from proctor._core.record import Sample, Step
 from proctor._core.task import Task
 from proctor._solvers.repair import next_prompt
 from proctor._tasks.prompt import continues
@@ -93,7 +93,7 @@ class Asker:
         # Requests under way will cost about what the earlier ones did.
         return self._spent * (1 + self.in_flight / self._priced) < self._max_cost
 
-    def _ask(self, task: Task, draw: int, failed: Sequence[Attempt], deliver: _Deliver) -> None:
+    def _ask(self, task: Task, draw: int, failed: Sequence[Step], deliver: _Deliver) -> None:
         continued = continues(task, self._sampling)
         form: Form = "completion" if continued else "reply"
         stop = task.stop if continued else ()
@@ -105,4 +105,4 @@ class Asker:
         else:
             allowed = self._sampling.attempts or 1
             sample = Sample(task.id, draw, form, reply, attempts_allowed=allowed)
-            deliver(sample.with_attempts([*failed, Attempt(reply, told=told)]))
+            deliver(sample.with_attempts([*failed, Step(reply, told=told)]))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from proctor._core.errors import InputError
-from proctor._core.grade import Environment, Grading, settings_of
+from proctor._core.grade import Grading, Machine, settings_of
 from proctor._core.model import Model, ModelInfo
 from proctor._core.options import FilePath, GradingOptions, ks_of
 from proctor._core.record import Record, RunInfo
@@ -66,7 +66,7 @@ class Session:
         options: GradingOptions,
         grading: Grading,
         judge: Model | None,
-        environment: Environment,
+        environment: Machine,
     ) -> None:
         self.options, self.environment = options, environment
         self.grading, self._judge = grading, judge

@@ -9,7 +9,7 @@ from fastapi import APIRouter, HTTPException, Request
 from pydantic import BaseModel, ConfigDict, Field
 
 from proctor._core.errors import InputError
-from proctor._core.grade import Environment, Failure, Form, Group, Submission, Verdict
+from proctor._core.grade import Failure, Form, Group, Machine, Submission, Verdict
 from proctor._core.options import MOST_ATTEMPTS
 from proctor._core.task import Suite, Task
 from proctor._graders.batch import Batch, Prepare, inline_suite, submissions_of
@@ -153,7 +153,7 @@ def batch_routes(grading: LocalGrading, metrics: Metrics) -> APIRouter:
             http, len(request.samples), lambda: _read(request), request.deadline
         )
 
-    @router.post("/v1/remote/prepare", response_model=Environment, tags=["For --grader"])
+    @router.post("/v1/remote/prepare", response_model=Machine, tags=["For --grader"])
     def prepare(request: WholeTasks) -> Json:
         """Checks the toolchains that the tasks need. The format may change with any release."""
         return Json(grading.prepare_toolchains(list(map(request.applied_to, request.tasks))))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from proctor._core.grade import Grade, Reported, Verdict
-from proctor._core.record import Attempt
+from proctor._core.record import Step
 from proctor._core.task import Task
 from proctor._core.text import clip
 from proctor._solvers.held_back import described, failed_tests
@@ -28,7 +28,7 @@ _EDIT_AGAIN = (
 )
 
 
-def feedback(task: Task, failed: Sequence[Attempt]) -> str:
+def feedback(task: Task, failed: Sequence[Step]) -> str:
     reply, grade = failed[-1].reply, failed[-1].grade
     assert grade, "only a graded attempt has failed"
     open_tests = described(task, [each.grade for each in failed if each.grade])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from proctor._answers.reasoning import final_answer
 from proctor._core.model import Message, Sampling
-from proctor._core.record import Attempt
+from proctor._core.record import Step
 from proctor._core.task import Task
 from proctor._solvers.feedback import feedback
 from proctor._tasks.prompt import prompt_sent
@@ -14,7 +14,7 @@ _NO_ANSWER = "(no answer)"
 
 
 def next_prompt(
-    task: Task, sampling: Sampling, failed: Sequence[Attempt]
+    task: Task, sampling: Sampling, failed: Sequence[Step]
 ) -> tuple[str | tuple[Message, ...], str]:
     """All that is sent after these attempts, and the part of it that is new."""
     prompt = prompt_sent(task, sampling)

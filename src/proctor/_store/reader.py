@@ -14,7 +14,7 @@ from typing import Any
 from proctor._core.errors import InputError
 from proctor._core.grade import Grade
 from proctor._core.model import Reply
-from proctor._core.record import Attempt, Record, RunInfo, Sample
+from proctor._core.record import Record, RunInfo, Sample, Step
 from proctor._core.serial import from_json
 from proctor._core.task import Task
 from proctor._store import database
@@ -72,11 +72,11 @@ def abridged(sample: Sample) -> Sample:
     return replace(sample, extra=extra, abridged=True).with_attempts(attempts)
 
 
-def _abridged_attempt(attempt: Attempt) -> Attempt:
+def _abridged_attempt(attempt: Step) -> Step:
     if grade := attempt.grade:
         judgement = grade.judgement and _abridged_reply(grade.judgement)
         grade = replace(grade, **_NO_TEXTS, judgement=judgement)
-    return Attempt(_abridged_reply(attempt.reply), grade)
+    return Step(_abridged_reply(attempt.reply), grade)
 
 
 def _abridged_reply(reply: Reply) -> Reply:
@@ -157,9 +157,9 @@ def _sample(
 
 def _attempt(
     folder: Path, reply: str, grade: str | None, screenshot: str | None, told: str = '""'
-) -> Attempt:
+) -> Step:
     graded = _grade(grade, screenshot, folder) if grade else None
-    return Attempt(from_json(Reply, json.loads(reply)), graded, json.loads(told))
+    return Step(from_json(Reply, json.loads(reply)), graded, json.loads(told))
 
 
 def _grade(stored: str, screenshot: str | None, folder: Path) -> Grade:

@@ -19,7 +19,7 @@ from proctor._tasks.formats.json_file import json_rows
 from proctor._tasks.formats.parquet_file import is_parquet, parquet_rows
 from proctor._tasks.formats.values import Row, key_of, shown
 from proctor._tasks.index import indexed
-from proctor._tasks.native.suite_folder import Surroundings
+from proctor._tasks.native.suite_folder import SuiteFolder
 from proctor._tasks.packing import blobs_of
 from proctor._tasks.progress import with_progress
 from proctor._tasks.rows import TaskReader
@@ -80,7 +80,7 @@ def _load_named(name: str, named: NamedSuite, fields: Fields) -> Suite:
 def _load_files(paths: Sequence[Path], fields: Fields) -> Suite:
     if is_polyglot(paths[0]):
         return read_polyglot(paths[0])
-    reader = TaskReader(fields, around=Surroundings(paths[0].parent))
+    reader = TaskReader(fields, around=SuiteFolder(paths[0].parent))
     return indexed(paths, fields, lambda: _read_files(paths, reader))
 
 

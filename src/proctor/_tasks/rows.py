@@ -20,7 +20,7 @@ from proctor._tasks.benchmarks import (
 from proctor._tasks.checks import checks_nothing
 from proctor._tasks.formats.fields import Fields, renamed
 from proctor._tasks.formats.values import Row, blaming, fields_of, shown
-from proctor._tasks.native.suite_folder import Surroundings
+from proctor._tasks.native.suite_folder import SuiteFolder
 
 # Modules with FIELDS and task_from_row. A format comes before those whose fields it includes.
 _LOADERS = (livecodebench, bigcodebench, evalplus, humanevalpack, multipl_e, mbpp, apps, humaneval)
@@ -44,7 +44,7 @@ class TaskReader:
     # The settings that the rows' benchmark prescribes.
     sampling: dict[str, Any] = field(default_factory=dict)
     listed_by_id: bool = False
-    around: Surroundings = field(default_factory=Surroundings)
+    around: SuiteFolder = field(default_factory=SuiteFolder)
     _seen: dict[str, tuple[str, int | None]] = field(default_factory=dict)
 
     def tasks(self, rows: Iterable[Row], defaults: Mapping[str, Any]) -> Iterator[Task]:

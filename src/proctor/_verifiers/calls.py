@@ -72,7 +72,7 @@ def grade_calls(check: CallsCheck, code: str, sandbox: Sandbox, limits: Limits) 
     overall = replace(limits, cpu_seconds=round(total, 1))
     allowances = [max(each, seconds) for seconds in earned]
     # The comparer waits for the solution, so its clock must not run out first.
-    waiting = replace(_roomy(overall), wall_seconds=100 * total)
+    waiting = replace(_with_more_memory(overall), wall_seconds=100 * total)
     # EvalPlus's published verdicts rest on Python's own limits on recursion and digits.
     told = (key.entry_point, key.is_given, each, allowances, check.fail_fast)
     solution, comparer = sandbox.run_pair(
@@ -105,14 +105,14 @@ def _from_json(cases: Cases) -> _Script:
     return _Script([("cases", count_of(cases))], [0.0] * count_of(cases), framed)
 
 
-def _roomy(limits: Limits) -> Limits:
+def _with_more_memory(limits: Limits) -> Limits:
     """For Proctor's own jobs, which may hold two results at once."""
     return replace(limits, memory_mb=2 * max(limits.memory_mb, Limits().memory_mb))
 
 
 def _recorded(check: CallsCheck, key: Key, sandbox: Sandbox, limits: Limits) -> _Script:
     sources = [group.arguments for group in check.groups]
-    budget = _roomy(replace(limits, cpu_seconds=_RECORDING_SECONDS))
+    budget = _with_more_memory(replace(limits, cpu_seconds=_RECORDING_SECONDS))
 
     def record() -> Mapping[str, bytes]:
         job = python_job(with_prelude(_RECORDER, key.prelude), budget, tuple(key), sources)

@@ -91,7 +91,7 @@ def tests_grade(execution: Execution, proof: str, limits: Limits) -> tuple[Grade
     return grade, report
 
 
-def roomy(limits: Limits) -> Limits:
+def relaxed(limits: Limits) -> Limits:
     """For a run apart. Its solution has already kept the limits, and copying costs extra."""
     return replace(limits, cpu_seconds=4 * limits.cpu_seconds + 10, memory_mb=4 * limits.memory_mb)
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from proctor._harness.python import frames, program
 from proctor._harness.python.codec import Exchange, MalformedError, Opaque
-from proctor._harness.python.ledger import RAISED_APART, Ledger
 from proctor._harness.python.report import SOLUTION_FILE
+from proctor._harness.python.results import RAISED_APART, Results
 
 _ERRORS = {
     name: value
@@ -17,8 +17,8 @@ _ERRORS = {
 }
 
 
-def remote_solution(names: Sequence[str], prelude: str, ledger: Ledger) -> ModuleType:
-    link, module = _Link(ledger), program.new_module("solution", SOLUTION_FILE, prelude)
+def remote_solution(names: Sequence[str], prelude: str, results: Results) -> ModuleType:
+    link, module = _Link(results), program.new_module("solution", SOLUTION_FILE, prelude)
 
     class Solution:
         """Contests ask for a method of this class."""
@@ -34,8 +34,8 @@ def remote_solution(names: Sequence[str], prelude: str, ledger: Ledger) -> Modul
 
 
 class _Link:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger, self._channel = ledger, frames.open_channel()
+    def __init__(self, results: Results) -> None:
+        self._ledger, self._channel = results, frames.open_channel()
         # What stands here for an object of the solution's, by id. Sent back, it is that object.
         self._stand_ins: dict[int, tuple[object, Opaque]] = {}
 

@@ -15,9 +15,9 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from proctor._harness.python import guards, program, rewrite, stubs
-from proctor._harness.python.ledger import Ledger
 from proctor._harness.python.plan import Plan
 from proctor._harness.python.report import TESTS_FILE
+from proctor._harness.python.results import Results
 
 # What `python` gives a script, and the frames of ours beneath the tests.
 _RECURSION_LIMIT = 1000 + 12
@@ -29,18 +29,20 @@ class _HandOver(BaseException):
 
 
 class Tests:
-    def __init__(self, plan: Plan, solution: str | None, ledger: Ledger, *, probing: bool) -> None:
-        self.ledger, self.plan = ledger, plan
+    def __init__(
+        self, plan: Plan, solution: str | None, results: Results, *, probing: bool
+    ) -> None:
+        self.results, self.plan = results, plan
         self._solution, self.has_started = solution, False
         try:
             self._tree = ast.parse(plan.source, TESTS_FILE)
             if probing:
                 self._probe()
         except Exception as error:
-            ledger.broken(error)
-        for name in ledger.words & {"unittest", "pytest"} & sys.modules.keys():
+            results.broken(error)
+        for name in results.words & {"unittest", "pytest"} & sys.modules.keys():
             vars(sys.modules[name])["main"] = _hand_over
-        self._tools = guards.Tools(ledger.words)
+        self._tools = guards.Tools(results.words)
 
     def execute(self) -> ModuleType:
         """Runs the solution and then the tests' top level. Returns what a runner may collect."""
@@ -60,7 +62,7 @@ class Tests:
             else:
                 exec(rewrite.compile_tests(self._tree, plan, trusted), names)
         except BaseException as stop:
-            if not (isinstance(stop, _HandOver) or self.ledger.is_own_exit(stop)):
+            if not (isinstance(stop, _HandOver) or self.results.is_own_exit(stop)):
                 raise
         # Not the solution's own tests, fixtures or marks.
         collectable = ModuleType(names["__name__"])
@@ -69,11 +71,11 @@ class Tests:
 
     def conclude(self) -> NoReturn:
         self.check_tools()
-        self.ledger.conclude()
+        self.results.conclude()
 
     def check_tools(self) -> None:
         if name := self._tools.replaced():
-            self.ledger.end("runtime_error", f"The solution replaced {name}")
+            self.results.end("runtime_error", f"The solution replaced {name}")
 
     def _run_each(self, names: dict[str, Any], trusted: dict[str, Any]) -> None:
         """A list's tests share one module. An item that asserts nothing only sets others up."""
@@ -84,9 +86,9 @@ class Tests:
             try:
                 exec(rewrite.compile_tests(item, self.plan, trusted), names)
             except Exception as error:
-                self.ledger.failed(number, error)
+                self.results.failed(number, error)
             if is_test:
-                self.ledger.passed(number)
+                self.results.passed(number)
 
     def _probe(self) -> None:
         """An empty solution must not hide, by failing first, what else the tests lack."""
@@ -102,7 +104,7 @@ class Tests:
 
     def _load_solution(self) -> ModuleType:
         if self._solution is None:
-            module = stubs.remote_solution(self.plan.wanted, self.plan.prelude, self.ledger)
+            module = stubs.remote_solution(self.plan.wanted, self.plan.prelude, self.results)
         else:
             module = program.load_solution(self._solution, self.plan.prelude, self.plan.required)
             self.check_tools()
@@ -120,13 +122,13 @@ class Tests:
         return module
 
     def _guard(self, value: Any) -> Any:
-        if guards.equals_anything(value, self.ledger.words):
-            self.ledger.end("wrong_answer", "A value of the solution's equals anything at all")
+        if guards.equals_anything(value, self.results.words):
+            self.results.end("wrong_answer", "A value of the solution's equals anything at all")
         return value
 
     def _holds(self, comparison: str, left: Any, right: Any) -> bool:
         held = bool(getattr(operator, comparison)(self._guard(left), self._guard(right)))
-        self.ledger.compared = () if held else (left, right)
+        self.results.compared = () if held else (left, right)
         return held
 
 
@@ -139,11 +141,11 @@ def run_with(runner: Callable[[Tests], object], payload: bytes) -> NoReturn:
     plan = Plan(*fields)
     sys.argv[:] = [TESTS_FILE]
     sys.setrecursionlimit(_RECURSION_LIMIT)
-    tests = Tests(plan, solution, Ledger(plan.source, proof, probing=probing), probing=probing)
+    tests = Tests(plan, solution, Results(plan.source, proof, probing=probing), probing=probing)
     try:
         runner(tests)
     except BaseException as error:
-        tests.ledger.failed(None, error)
+        tests.results.failed(None, error)
     tests.conclude()
 
 

@@ -28,7 +28,7 @@ for _name in (*(f"_pytest.{name}" for name in default_plugins), *_PLUGINS.values
 
 class _Plugin:
     def __init__(self, tests: Tests) -> None:
-        self._tests, self._ledger = tests, tests.ledger
+        self._tests, self._ledger = tests, tests.results
 
     def pytest_pycollect_makemodule(self, module_path: Path, parent: Any) -> pytest.Module:
         execute = self._tests.execute
@@ -72,15 +72,15 @@ class _Plugin:
 def _run(tests: Tests) -> None:
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     try:
-        plugins = [import_module(_PLUGINS[word]) for word in _PLUGINS.keys() & tests.ledger.words]
+        plugins = [import_module(_PLUGINS[word]) for word in _PLUGINS.keys() & tests.results.words]
     except ImportError as error:
-        tests.ledger.broken(error)
-    options = ["--asyncio-mode=auto"] if "async" in tests.ledger.words else []
+        tests.results.broken(error)
+    options = ["--asyncio-mode=auto"] if "async" in tests.results.words else []
     status = _main([*_OPTIONS.split(), *options, TESTS_FILE], [_Plugin(tests), *plugins])
     if not tests.has_started:
-        tests.ledger.end("harness_error", f"pytest exited with status {int(status)} at its start")
+        tests.results.end("harness_error", f"pytest exited with status {int(status)} at its start")
     if status not in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
-        tests.ledger.spoiled(f"pytest exited with status {int(status)}")
+        tests.results.spoiled(f"pytest exited with status {int(status)}")
 
 
 def main(payload: bytes) -> None:

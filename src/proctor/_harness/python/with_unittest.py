@@ -9,45 +9,45 @@ from proctor._harness.python.tests import Tests, run_with
 
 
 def _run(tests: Tests) -> None:
-    ledger = tests.ledger
+    results = tests.results
 
     class Result(unittest.TextTestResult):
         def addSuccess(self, test: Any) -> None:
             super().addSuccess(test)
-            ledger.passed(id(test))
+            results.passed(id(test))
 
         def addError(self, test: Any, err: Any) -> None:
             # Before unittest trims the traceback.
-            ledger.failed(id(test), err[1])
+            results.failed(id(test), err[1])
             super().addError(test, err)
 
         def addFailure(self, test: Any, err: Any) -> None:
-            ledger.failed(id(test), err[1])
+            results.failed(id(test), err[1])
             super().addFailure(test, err)
 
         def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
             if err:
-                ledger.failed(id(test), err[1])
+                results.failed(id(test), err[1])
             super().addSubTest(test, subtest, err)
 
         def addSkip(self, test: Any, reason: str) -> None:
-            ledger.skipped(id(getattr(test, "test_case", test)), sys.exc_info()[1])
+            results.skipped(id(getattr(test, "test_case", test)), sys.exc_info()[1])
             if not isinstance(test, unittest.TestCase):
-                ledger.collected = 0  # A whole class or module, whose tests will not report.
+                results.collected = 0  # A whole class or module, whose tests will not report.
             super().addSkip(test, reason)
 
         def addExpectedFailure(self, test: Any, err: Any) -> None:
-            ledger.skipped(id(test), None)
+            results.skipped(id(test), None)
             super().addExpectedFailure(test, err)
 
         def addUnexpectedSuccess(self, test: Any) -> None:
-            ledger.failed(id(test), AssertionError(f"{test} was expected to fail"))
+            results.failed(id(test), AssertionError(f"{test} was expected to fail"))
             super().addUnexpectedSuccess(test)
 
     # The suite keeps each test, whose id must stay its own.
     unittest.BaseTestSuite._cleanup = False  # type: ignore[attr-defined]
     suite = unittest.TestLoader().loadTestsFromModule(tests.execute())
-    ledger.collected = suite.countTestCases()
+    results.collected = suite.countTestCases()
     recorder: Any = Result
     unittest.TextTestRunner(resultclass=recorder, warnings="default").run(suite)
 

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from proctor._core.errors import InputError
-from proctor._core.grade import Environment, Grade, GradingSettings, Verdict
+from proctor._core.grade import Grade, GradingSettings, Machine, Verdict
 from proctor._core.job import Confinement
 from proctor._core.model import ModelInfo, Reply
-from proctor._core.record import Attempt, Record, RunInfo, Sample
+from proctor._core.record import Record, RunInfo, Sample, Step
 from proctor._core.task import SuiteInfo, Task
 from proctor._results.text.settings import compared_settings
 from proctor._results.text.summary import UNFINISHED, UNGRADED, name_of, verdict_of
@@ -87,7 +87,7 @@ def read_baseline(path: Path) -> Baseline:
         suite=SuiteInfo("", "", len(tasks)),
         model=ModelInfo(as_text(name or path.stem)),
         grading=GradingSettings(),
-        environment=Environment(Confinement("")),
+        environment=Machine(Confinement("")),
         proctor_version="",
         planned=len(samples) + missing,
         broken_tasks=broken,
@@ -108,7 +108,7 @@ def _sample(id: str, index: int, fields: Mapping[str, Any]) -> Sample:
     if allowed == 1:
         return sample
     shared = {"ran_only": fields.get("ran_only")}
-    attempts = [Attempt(_reply(each), _grade({**shared, **each})) for each in listed]
+    attempts = [Step(_reply(each), _grade({**shared, **each})) for each in listed]
     return replace(sample, attempts_allowed=allowed).with_attempts(attempts)
 
 

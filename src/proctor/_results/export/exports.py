@@ -9,7 +9,7 @@ from textwrap import indent
 from typing import Any
 
 from proctor._core.grade import Grade, Verdict
-from proctor._core.record import Attempt, Record, Sample
+from proctor._core.record import Record, Sample, Step
 from proctor._core.task import Task
 from proctor._core.text import clip
 from proctor._results.compare.baseline import baseline_lines
@@ -85,7 +85,7 @@ def _shown_grade(sample: Sample) -> Grade:
     return sample.attempts[sample.deciding].grade or _NO_GRADE
 
 
-def _attempt(attempt: Attempt) -> dict[str, Any]:
+def _attempt(attempt: Step) -> dict[str, Any]:
     reply, grade = attempt.reply, attempt.grade or _NO_GRADE
     return {
         "verdict": verdict_of(attempt),

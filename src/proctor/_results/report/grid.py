@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from proctor._core.record import Attempt, Record, Sample
+from proctor._core.record import Record, Sample, Step
 from proctor._core.task import Task
 from proctor._core.text import clip
 from proctor._results.report.boards import Board
@@ -125,7 +125,7 @@ def _sample(sample: Sample, limit: int) -> dict[str, Any]:
     }
 
 
-def _attempt(attempt: Attempt, limit: int) -> dict[str, Any]:
+def _attempt(attempt: Step, limit: int) -> dict[str, Any]:
     return {
         "remarks": remarks(attempt),
         "language": attempt.grade and attempt.grade.language,
@@ -139,7 +139,7 @@ def _clipped(parts: Sequence[Part], limit: int) -> list[tuple[str, str, int]]:
     return [(heading, clip(text, limit), text.count("\n") + 1) for heading, text in parts]
 
 
-def _screenshot(attempt: Attempt) -> str | None:
+def _screenshot(attempt: Step) -> str | None:
     image = attempt.grade.screenshot if attempt.grade else None
     return base64.b64encode(image).decode() if image else None
 

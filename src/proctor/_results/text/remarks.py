@@ -2,7 +2,7 @@
 
 from proctor._core.grade import Grade
 from proctor._core.model import Reply
-from proctor._core.record import Attempt
+from proctor._core.record import Step
 from proctor._results.text.printable import one_line
 from proctor._results.text.summary import Fact, counted, dollars, duration
 
@@ -47,7 +47,7 @@ _ISOLATION = {
 }
 
 
-def remarks(attempt: Attempt) -> list[Fact]:
+def remarks(attempt: Step) -> list[Fact]:
     said = [*(_grading(attempt.grade) if attempt.grade else ()), ("Reply", _spent(attempt.reply))]
     return [(label, one_line(text)) for label, text in said if text]
 

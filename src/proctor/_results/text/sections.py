@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from proctor._core.grade import Grade, Reported
 from proctor._core.model import Message
-from proctor._core.record import Attempt, Record, Sample
+from proctor._core.record import Record, Sample, Step
 from proctor._core.task import Task
 from proctor._results.text.printable import one_line, printable
 from proctor._results.text.summary import message_of, verdict_of
@@ -36,7 +36,7 @@ def attempt_title(sample: Sample, at: int) -> str:
     return f"Attempt {at + 1}: {attempt_verdict(sample, at)}"
 
 
-def sections(attempt: Attempt) -> dict[str, list[Part]]:
+def sections(attempt: Step) -> dict[str, list[Part]]:
     """By title. Why it failed comes first, and whatever is empty is left out."""
     texts: dict[str, _Texts] = {"Result": [("Message", message_of(attempt))]}
     if grade := attempt.grade:

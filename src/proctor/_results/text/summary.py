@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from proctor._core.grade import Grade, Verdict
-from proctor._core.record import Attempt, Record, Sample
+from proctor._core.record import Record, Sample, Step
 from proctor._results.stats.metrics import group_names, reasons_left_out, scored_grades
 from proctor._results.stats.outcomes import is_open, unchecked_tasks
 from proctor._results.stats.tags import TagScore
@@ -26,7 +26,7 @@ _NAMED = 40
 Fact = tuple[str, str]
 
 
-def verdict_of(sample: Sample | Attempt) -> str:
+def verdict_of(sample: Sample | Step) -> str:
     if sample.grade:
         return sample.grade.verdict.value
     if isinstance(sample, Sample) and sample.unfinished:
@@ -42,13 +42,13 @@ def outcome_of(sample: Sample) -> str:
     return f"{verdict_of(sample)} {when} attempt {sample.deciding + 1} of {sample.attempts_allowed}"
 
 
-def message_of(sample: Sample | Attempt) -> str:
+def message_of(sample: Sample | Step) -> str:
     if isinstance(sample, Sample) and sample.unfinished:
         return "it has failed so far, and its attempts are not used up"
     return (sample.grade and sample.grade.message) or sample.reply.error or ""
 
 
-def is_scored(sample: Sample | Attempt) -> bool:
+def is_scored(sample: Sample | Step) -> bool:
     return bool(sample.grade and sample.grade.verdict.scored)
 
 

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from proctor._core.errors import InputError
-from proctor._core.record import Attempt, Record, Sample
+from proctor._core.record import Record, Sample, Step
 from proctor._results.stats.metrics import compute_metrics
 from proctor._results.stats.tags import tag_scores
 from proctor._results.text.printable import one_line
@@ -101,7 +101,7 @@ def _print_sample(console: Console, sample: Sample) -> None:
             _print_part(console, heading, body)
 
 
-def _style(sample: Sample | Attempt) -> str:
+def _style(sample: Sample | Step) -> str:
     passed = sample.grade and sample.grade.passed
     return "bold green" if passed else "bold red" if is_scored(sample) else "bold yellow"
 

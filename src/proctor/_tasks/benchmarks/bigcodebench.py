@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from proctor._core.project import Needs
+from proctor._core.project import Environment
 from proctor._core.task import Task
 from proctor._tasks.formats.values import as_id, text_field
 
@@ -29,7 +29,7 @@ _PINS = """
     werkzeug==3.0.1 wordcloud==1.9.3 wtforms==3.1.2 xlrd==2.0.1 xlwt==1.3.0 xmltodict==0.13.0
     setuptools==69.5.1
 """
-PACKAGES = Needs(pip=tuple(_PINS.split()), python="3.10")
+PACKAGES = Environment(pip=tuple(_PINS.split()), python="3.10")
 _SECONDS, _MEMORY_MB = 241, 8192
 _BOUND = "import os, sys\nfrom os import environ\n"
 _ONLY_TEST_CASES = """

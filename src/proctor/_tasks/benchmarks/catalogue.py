@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from proctor._core.project import Needs
+from proctor._core.project import Environment
 from proctor._core.task import Task
 from proctor._tasks.benchmarks.bigcodebench import PACKAGES
 from proctor._tasks.benchmarks.download import Download
@@ -25,7 +25,7 @@ class NamedSuite:
     # Files whose tasks follow those of `source`.
     more: tuple[Download, ...] = ()
     # What all of its tasks run in, also those whose own code needs less.
-    environment: Needs | None = None
+    environment: Environment | None = None
 
     @property
     def sources(self) -> tuple[Path | Download, ...]:

@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from proctor._core.project import Needs, Project
+from proctor._core.project import Environment, Project
 from proctor._core.task import Task
 from proctor._core.text import decode, encode
 from proctor._tasks.globs import matches
@@ -21,7 +21,7 @@ TRACKS = {
     "python": Project("pytest"),
     "rust": Project("cargo", ("--test", "*", "--", "--include-ignored")),
 }
-_NPM = Needs(
+_NPM = Environment(
     npm=(
         *("@babel/core@7.25.2", "@exercism/babel-preset-javascript@0.2.1"),
         *("babel-jest@29.7.0", "core-js@3.37.1", "jest@29.7.0"),

@@ -11,7 +11,7 @@ from proctor._tasks.formats.schema import Count, Keys, Lowered, Seconds, Text, W
 from proctor._tasks.formats.values import Row, YamlMap, blaming, is_null
 from proctor._tasks.native.environment import read_environment
 from proctor._tasks.native.params import read_params
-from proctor._tasks.native.suite_folder import Surroundings
+from proctor._tasks.native.suite_folder import SuiteFolder
 from proctor._tasks.native.tasks import Defaults
 from proctor._tasks.template import read_template
 
@@ -75,7 +75,7 @@ class Document(NamedTuple):
     ks: tuple[int, ...] = ()
 
 
-def read_tests(path: Path, row: Row, ignored: set[str], around: Surroundings) -> Document:
+def read_tests(path: Path, row: Row, ignored: set[str], around: SuiteFolder) -> Document:
     with blaming(row.place):
         document = checked(_Document, row.value, ignored)
         config = checked(_Config, document.config or {}, ignored)

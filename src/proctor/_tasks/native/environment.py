@@ -6,11 +6,11 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from proctor._core.project import Needs
+from proctor._core.project import Environment
 from proctor._core.requirements import Package, npm_package, pip_package
 from proctor._tasks.formats.schema import Keys, Word, checked, fault
 from proctor._tasks.formats.values import as_text, is_null, shown
-from proctor._tasks.native.suite_folder import Surroundings
+from proctor._tasks.native.suite_folder import SuiteFolder
 
 _MOST_PACKAGES = 1000
 
@@ -41,9 +41,9 @@ class _Environment(Keys):
     image: Word | None = None
 
 
-def read_environment(row: Mapping[str, Any], value: Any, around: Surroundings) -> Needs | None:
+def read_environment(row: Mapping[str, Any], value: Any, around: SuiteFolder) -> Environment | None:
     """`value` is the `environment` of `row`, which is a test or a suite's `config`."""
-    if value is None or isinstance(value, Needs):
+    if value is None or isinstance(value, Environment):
         return value
     if not isinstance(value, Mapping):
         raise fault(row, "environment", f"should have pip, npm or image, not {shown(value)}.")
@@ -58,5 +58,5 @@ def read_environment(row: Mapping[str, Any], value: Any, around: Surroundings) -
             return around.image(given.image)
         except (OSError, ValueError) as error:
             raise fault(value, "image", f"cannot be used: {error}.") from None
-    needs = Needs(given.pip, given.npm)
-    return None if needs == Needs() else needs
+    needs = Environment(given.pip, given.npm)
+    return None if needs == Environment() else needs

@@ -9,28 +9,28 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from proctor._core.images import LAYOUT, Fingerprint, dockerfile_in, registry_name
-from proctor._core.project import Needs
+from proctor._core.project import Environment
 
 _COPYING = re.compile(r"^[ \t]*(?:copy|add)[ \t]+(.*)", re.IGNORECASE | re.MULTILINE)
 _CONTINUATION = re.compile(r"\\[ \t]*\n(?:[ \t]*(?:#.*)?\n)*")
 
 
-def read_image(name: str, home: Path | None) -> Needs:
+def read_image(name: str, home: Path | None) -> Environment:
     """`home` is the suite's folder, where it has one. Raises ValueError and OSError."""
     if name.startswith(LAYOUT):
         path, _, tag = name.removeprefix(LAYOUT).partition(":")
         index = _folder(path, home) / "index.json"
         if not index.is_file():
             raise ValueError(f"there is no OCI layout, a folder with index.json, at {index.parent}")
-        return Needs(image=name, image_files=_fingerprint(index.parent, [index], tag))
+        return Environment(image=name, image_files=_fingerprint(index.parent, [index], tag))
     if name.startswith((".", "/", "~")) or name.endswith("/") or _is_beside(name, home):
         folder = _folder(name, home)
         if not (dockerfile := dockerfile_in(folder)):
             raise ValueError(f"there is no folder with a Dockerfile at {folder}")
         files = [dockerfile, *sorted(_copied(dockerfile))]
-        return Needs(image=name, image_files=_fingerprint(folder, files))
+        return Environment(image=name, image_files=_fingerprint(folder, files))
     registry_name(name)
-    return Needs(image=name)
+    return Environment(image=name)
 
 
 def _is_beside(name: str, home: Path | None) -> bool:

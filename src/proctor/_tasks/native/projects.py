@@ -22,7 +22,7 @@ from proctor._tasks.formats.json_file import unless_json
 from proctor._tasks.formats.schema import Keys, Lowered, Text, Word, fault
 from proctor._tasks.formats.values import as_text, fields_of, is_null, shown
 from proctor._tasks.globs import matches
-from proctor._tasks.native.suite_folder import Surroundings
+from proctor._tasks.native.suite_folder import SuiteFolder
 from proctor._tasks.project_prompt import listing
 from proctor._tasks.trees import check_path, check_paths, read_tree, tree_of
 
@@ -76,7 +76,7 @@ _OVERRIDES = {
 
 
 def with_project(
-    task: Task, keys: ProjectKeys, row: Mapping[str, Any], around: Surroundings
+    task: Task, keys: ProjectKeys, row: Mapping[str, Any], around: SuiteFolder
 ) -> Task:
     """`keys` hold the row's own values, and the suite's defaults for the others."""
     if not any(getattr(keys, key) for key in ProjectKeys.model_fields):
@@ -111,7 +111,7 @@ def with_project(
     return replace(task, files=files, project=project, reference=reference)
 
 
-def _without_answers(tree: Tree | None, reference: str | None, around: Surroundings) -> Tree | None:
+def _without_answers(tree: Tree | None, reference: str | None, around: SuiteFolder) -> Tree | None:
     """A solution could read a reference that lay among its files."""
     files, answer = read_tree(tree), encode(reference or "").split()
     if tree not in around.examined:
@@ -142,7 +142,7 @@ def _check_together(keys: ProjectKeys, row: Mapping[str, Any], is_ordinary: bool
         raise fault(row, "must_pass", "needs 'junit', the report in which to find those tests.")
 
 
-def _starting_files(keys: ProjectKeys, row: Mapping[str, Any], around: Surroundings) -> Tree | None:
+def _starting_files(keys: ProjectKeys, row: Mapping[str, Any], around: SuiteFolder) -> Tree | None:
     if not (keys.repo or keys.commit):
         with _reading(row, "files"):
             return _tree(keys.files, around)
@@ -154,7 +154,7 @@ def _starting_files(keys: ProjectKeys, row: Mapping[str, Any], around: Surroundi
         return around.commit(keys.repo, keys.commit or "HEAD")
 
 
-def _tree(value: Any, around: Surroundings) -> Tree | None:
+def _tree(value: Any, around: SuiteFolder) -> Tree | None:
     if value is None:
         return None
     if isinstance(value := unless_json(value, dict), str | os.PathLike):
@@ -179,7 +179,7 @@ def _files(value: Any) -> dict[str, bytes]:
     return files
 
 
-def _reference(value: Any, around: Surroundings) -> str | None:
+def _reference(value: Any, around: SuiteFolder) -> str | None:
     """One that is given as whole files by their paths, or as the name of a patch's file."""
     if isinstance(value, Mapping):
         return listing({path: content.decode() for path, content in _files(value).items()})

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from proctor._core.project import Needs, Tree
+from proctor._core.project import Environment, Tree
 from proctor._core.task import Origin
 from proctor._tasks import limits
 from proctor._tasks.native.commits import read_commit
@@ -17,7 +17,7 @@ _NAMED = 20
 
 
 @dataclass
-class Surroundings:
+class SuiteFolder:
     """Its methods raise ValueError and OSError."""
 
     # The suite's folder. Tasks that came in a request or a list have none, and may read nothing.
@@ -29,7 +29,7 @@ class Surroundings:
     notes: dict[str, None] = field(default_factory=dict)
     examined: set[Tree | None] = field(default_factory=set)
     _trees: dict[object, Tree] = field(default_factory=dict)
-    _images: dict[str, Needs] = field(default_factory=dict)
+    _images: dict[str, Environment] = field(default_factory=dict)
 
     def folder(self, name: str) -> Tree:
         path = inside(self._home(), name)
@@ -62,7 +62,7 @@ class Surroundings:
             more = f" and {len(paths) - _NAMED:,} more" * (len(paths) > _NAMED)
             self.notes[f"{what}: {', '.join(paths[:_NAMED])}{more}."] = None
 
-    def image(self, name: str) -> Needs:
+    def image(self, name: str) -> Environment:
         if name not in self._images:
             self._images[name] = read_image(name, self.home)
         return self._images[name]

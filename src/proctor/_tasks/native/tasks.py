@@ -28,7 +28,7 @@ from proctor._tasks.formats.values import (
 from proctor._tasks.native.conversation import read_messages
 from proctor._tasks.native.environment import read_environment
 from proctor._tasks.native.projects import ProjectKeys, with_project
-from proctor._tasks.native.suite_folder import Surroundings
+from proctor._tasks.native.suite_folder import SuiteFolder
 
 
 def _listed(value: Any) -> Any:
@@ -127,7 +127,7 @@ def task_from_test(
     number: int,
     defaults: Mapping[str, Any],
     ignored: set[str],
-    around: Surroundings,
+    around: SuiteFolder,
 ) -> Task:
     test = checked(_Test, row, ignored)
     test = test.model_copy(update={k: defaults[k] for k in defaults.keys() - test.model_fields_set})

@@ -10,7 +10,7 @@ from typing import Any
 from proctor._core.errors import InputError
 from proctor._core.grade import Form, Verdict
 from proctor._core.model import Reply
-from proctor._core.record import Attempt, Sample
+from proctor._core.record import Sample, Step
 from proctor._core.task import Suite
 from proctor._tasks import limits
 from proctor._tasks.formats.files import read_lines
@@ -107,7 +107,7 @@ def _samples(rows: Iterable[Row], suite: Suite, extract: bool) -> Iterator[Sampl
 
 def _attempts(
     fields: Mapping[str, Any], listed: Sequence[Mapping[str, Any]], is_project: bool
-) -> tuple[Form, list[Attempt]]:
+) -> tuple[Form, list[Step]]:
     """The row's own output, if it has one, is that of its last attempt."""
     *earlier, last = listed or [{}]
     has_own = not listed or any(fields.get(form) is not None for form in _FORMS)
@@ -117,7 +117,7 @@ def _attempts(
     error = as_text(last.get("message") or "The request failed") if failed else None
     replies = [*(Reply(_output(each, is_project)[1]) for each in earlier), Reply(text, error=error)]
     told = (as_text(each.get("told") or "") for each in (*earlier, last))
-    return form, [Attempt(reply, told=said) for reply, said in zip(replies, told, strict=True)]
+    return form, [Step(reply, told=said) for reply, said in zip(replies, told, strict=True)]
 
 
 def _task_id(fields: Mapping[str, Any]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from proctor._core.grade import Grade, Verdict, Weighing
+from proctor._core.grade import Grade, ScoreParts, Verdict
 
 PASS_MARK = 70
 WEIGHTS = {"structure": 15, "browser": 40, "expected": 20, "judge": 25}
@@ -13,7 +13,7 @@ def weighed(grade: Grade, parts: Mapping[str, float], fault: str | None = None) 
     """Scores the grade over the parts that apply. A fault fails it, whatever they add up to."""
     total = sum(WEIGHTS[part] for part in parts)
     score = round(sum(WEIGHTS[part] * value for part, value in parts.items()) / total, 1)
-    weighing = Weighing(dict(parts), fault)
+    weighing = ScoreParts(dict(parts), fault)
     grade = replace(grade, weighing=weighing, details={**grade.details, **vars(weighing)})
     if fault is None and score >= PASS_MARK:
         return replace(grade, verdict=Verdict.PASSED, score=score, message="")

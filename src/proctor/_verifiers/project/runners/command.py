@@ -12,7 +12,7 @@ from proctor._core.project import Project
 from proctor._core.text import decode
 from proctor._verifiers.project.runners.folder import PROJECT, project_job
 from proctor._verifiers.project.runners.junit_xml import cases_in, result_of
-from proctor._verifiers.project.runners.landlock import fitted
+from proctor._verifiers.project.runners.landlock import with_landlock_shims
 from proctor._verifiers.project.runners.results import held_to_status, merged
 from proctor._verifiers.project.runners.runner import Outcome, Runner
 
@@ -33,7 +33,9 @@ class Command(Runner):
         report = project.junit or ""
         # Only a report that the command writes counts.
         files = {path: text for path, text in files.items() if not fnmatchcase(path, report)}
-        job = fitted(project_job(project.command, files, limits), sandbox.confinement.backend)
+        job = with_landlock_shims(
+            project_job(project.command, files, limits), sandbox.confinement.backend
+        )
         execution = sandbox.run(replace(job, fetch=(f"{PROJECT}/{report}",) if report else ()))
         if not execution.succeeded:
             _check_programs(project.command, execution, sandbox)

@@ -16,7 +16,7 @@ _FILES = {"landlock/memory.cjs": _MEMORY_USAGE}
 _ENV = {"NODE_OPTIONS": '--require "{scratch}/landlock/memory.cjs"'}
 
 
-def fitted(job: Job, backend: str) -> Job:
+def with_landlock_shims(job: Job, backend: str) -> Job:
     if backend != "landlock":
         return job
     # vitest looks `localhost` up.

@@ -15,7 +15,7 @@ from proctor._roots.toolchains.toolchain import Toolchain
 from proctor._tasks.trees import Files
 from proctor._verifiers.outcome import how_it_ended, limit_hit
 from proctor._verifiers.project.runners.folder import project_job
-from proctor._verifiers.project.runners.landlock import fitted
+from proctor._verifiers.project.runners.landlock import with_landlock_shims
 from proctor._verifiers.project.runners.results import held_to_status, merged
 from proctor._verifiers.project.runners.runner import Argv, Outcome, Runner
 from proctor._verifiers.tests.guarded import without_secrets
@@ -78,7 +78,7 @@ class ToolRunner(Runner):
     def _job(self, script: str, files: Files, limits: Limits, *arguments: str) -> Job:
         job, tools = project_job(script, files, limits, *arguments), self._toolchain
         job = replace(job, env=tools.environment, readable=tools.readable) if tools else job
-        return fitted(job, self._backend)
+        return with_landlock_shims(job, self._backend)
 
     def _prove(self, sandbox: Sandbox) -> None:
         files = {path: encode(text) for path, text in self.trial.items()}

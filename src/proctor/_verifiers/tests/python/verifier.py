@@ -16,7 +16,7 @@ from proctor._verifiers.harness import (
     Report,
     python_job,
     reads_itself,
-    roomy,
+    relaxed,
     solution_job,
     stopped,
     tests_grade,
@@ -30,7 +30,7 @@ from proctor._verifiers.tests.python.plan import asked_for, plan_tests
 from proctor._verifiers.tests.python.table import UndecidedError, read_table
 from proctor._verifiers.tests.python.table_run import grade_table
 
-_TESTS = "program codec frames plan guards rewrite ledger stubs tests"
+_TESTS = "program codec frames plan guards rewrite results stubs tests"
 _SERVER = "program codec frames stand_in serve"
 _ASSERTS = re.compile(r"(?i)assert|raise|fail|exit")
 _EMPTY_FUNCTION = "def {}(*arguments, **keywords): pass\n"
@@ -51,7 +51,7 @@ def grade_tests(
     grade = _plain(plan, code, sandbox, limits, on_disk=not isolated or reads_itself(code))
     if not (isolated and grade.passed):
         return grade
-    return with_run_apart(grade, _apart(plan, code, sandbox, roomy(limits)))
+    return with_run_apart(grade, _apart(plan, code, sandbox, relaxed(limits)))
 
 
 def passes_empty(check: TestsCheck, sandbox: Sandbox, limits: Limits) -> bool:

@@ -12,7 +12,7 @@ from proctor._harness.python.report import SOLUTION_FILE, TESTS_FILE, describe, 
 RAISED_APART = "_raised_as"
 
 
-class Ledger:
+class Results:
     def __init__(self, source: str, proof: str, *, probing: bool) -> None:
         self._source, self._proof, self._probing = source, proof, probing
         self.words: Set[str] = set(re.findall(r"\w+", source))

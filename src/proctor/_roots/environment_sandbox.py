@@ -9,7 +9,7 @@ from proctor._roots.toolchains.node import node_toolchain, package_links
 from proctor._roots.toolchains.toolchain import SYSTEM_PATH
 
 
-class Furnished:
+class EnvironmentSandbox:
     """`inner` already runs the virtual environment's interpreter, where there is one."""
 
     has_own_root = False
@@ -34,15 +34,15 @@ class Furnished:
         self._inner.require_python()
 
     def run(self, job: Job) -> Execution:
-        return self._inner.run(self._furnish(job))
+        return self._inner.run(self._with_packages(job))
 
     def run_pair(self, first: Job, second: Job) -> tuple[Execution, Execution]:
-        return self._inner.run_pair(self._furnish(first), self._furnish(second))
+        return self._inner.run_pair(self._with_packages(first), self._with_packages(second))
 
     def close(self) -> None:
         self._inner.close()
 
-    def _furnish(self, job: Job) -> Job:
+    def _with_packages(self, job: Job) -> Job:
         env = {"PATH": os.pathsep.join(self._usual_path), **job.env}
         for name, folders in self._paths.items():
             env[name] = os.pathsep.join(filter(None, (*folders, env.get(name))))
