@@ -92,14 +92,9 @@ def test_a_package_can_add_a_provider_but_not_replace_one(tmp_path, monkeypatch,
     assert endpoint_of("together/m")[0].url.geturl() == server.url
 
 
-def test_a_gateway_that_knows_only_the_whole_name_gets_it(server):
-    unknown = Refusal(400, "Invalid model name")
-    server.script = lambda request: "x" if request.body["model"] == "deepseek/v3" else unknown
-    received(server, "deepseek/v3", base_url=server.url)
-    with pytest.raises(ModelAccessError, match=unknown.message):
-        received(server, "deepseek/v9", base_url=server.url)
-    asked = [request.body["model"] for request in server.requests]
-    assert asked == ["v3", "deepseek/v3", "v9", "deepseek/v9"]
+def test_a_gateway_gets_a_whole_name_after_the_prefix_openai(server):
+    received(server, "openai/deepseek/v3", base_url=server.url)
+    assert [request.body["model"] for request in server.requests] == ["deepseek/v3"]
 
 
 def test_azure_gets_its_key_in_its_own_header_and_nothing_of_openais(monkeypatch, server):

@@ -60,7 +60,7 @@ def test_a_page_in_three_files_is_scored_as_a_visitor_sees_it(html):
 
 def test_flaws_and_errors_cost_their_weights(html):
     grade = html(ANYTHING, "<div>Hi<img src='https://example.invalid/a.png'><script>no()</script>")
-    assert grade.details["parts"] == {"structure": 0, "browser": 85}
+    assert grade.weighing.parts == {"structure": 0, "browser": 85}
     assert (grade.verdict, grade.score) == ("wrong_answer", round(85 * 40 / 55, 1))
     assert "no is not defined" in grade.feedback[0].message
 

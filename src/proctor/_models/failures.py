@@ -50,11 +50,6 @@ class RequestError(Exception):
     def asks_for_responses(self) -> bool:
         return self.status in (400, 404) and bool(_NAMES_RESPONSES.search(self.message))
 
-    @property
-    def lacks_model(self) -> bool:
-        about_model = self.status == 404 or "model" in self.message.lower()
-        return about_model and self.ends_access(has_answered=False)
-
     def ends_access(self, *, has_answered: bool) -> bool:
         """Whether every other request would fail in the same way."""
         if _NO_CREDIT.search(self.codes):

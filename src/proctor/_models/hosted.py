@@ -111,8 +111,6 @@ class HostedModel:
                 if may_switch and error.asks_for_responses:
                     self._usual_api = "responses"
                     return await self._ask(request)
-                if error.lacks_model and self._renamed(api):
-                    return await self._ask(request)
                 if offer.concede(error):
                     continue
                 attempts += 1
@@ -128,14 +126,6 @@ class HostedModel:
         if self._watch:
             reply = replace(reply, warnings=await self._watch.warnings(request, reply))
         return reply, transcript.usage
-
-    def _renamed(self, failed: Api) -> bool:
-        """A gateway may know the model by its whole name, as OpenRouter does `deepseek/...`."""
-        in_doubt = not (self._endpoint.official or self._has_answered)
-        if in_doubt and self._provider.name in LATER_PREFIXES:
-            self._name, self._provider = self.info.id, Provider("openai-compatible")
-            self._apis = self._open_apis()
-        return failed not in self._apis.values()
 
     def _reply(self, transcript: Transcript, offer: Offer, sampling: Sampling, kind: str) -> Reply:
         sent = offer.sent

@@ -7,8 +7,6 @@ from typing import Any, Literal
 
 from proctor._core.errors import SetupError
 
-# Before these were built in, packages could add them, and such names went to a gateway as typed.
-LATER_PREFIXES = ("azure", "deepseek", "mistral", "together")
 
 
 @dataclass(frozen=True)
@@ -115,7 +113,7 @@ def split_name(name: str, *, has_base_url: bool) -> tuple[Provider, str]:
 def _registered(prefix: str) -> Provider | None:
     # Built-ins come first, so that no installed package can redirect their keys.
     entries = sorted(entry_points(group="proctor.models"), key=lambda e: e.module != __name__)
-    for entry in reversed(entries) if prefix in LATER_PREFIXES else entries:
+    for entry in entries:
         try:
             if fields := entry.load().get(prefix):
                 return Provider(prefix, **fields)

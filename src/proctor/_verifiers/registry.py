@@ -22,8 +22,6 @@ _BY_SIGNS = (
     *("php", "perl", "r", "lua", "rust", "go", "csharp", "java", "cpp", "c"),
     *("typescript", "javascript", "python", "ruby", "bash"),
 )
-# Plugins for these came before the built-ins, and must still be handed the same code.
-_PLUGINS_EXTRACT = frozenset({"csharp", "lua", "perl", "php", "r", "ruby", "sql"})
 
 
 class Registry:
@@ -159,11 +157,6 @@ class Registry:
         candidates = [name] if name in self._points else self._points
         return next((e for e in map(self._load, candidates) if _fits(e, name)), None)
 
-    def _extractor(self, name: str) -> Evaluator | None:
-        """The built-in that finds the code for a `BaseEvaluator` of this name."""
-        built_in = self._built_in(name)
-        return None if built_in and built_in.names[0] in _PLUGINS_EXTRACT else built_in
-
     def _load(self, name: str) -> Evaluator:
         with self._lock:
             if name not in self._loaded:
@@ -173,7 +166,7 @@ class Registry:
     def _load_plugins(self, files: Sequence[str], points: Sequence[EntryPoint]) -> None:
         from proctor._verifiers.plugins.loading import BrokenPlugin, load_plugins
 
-        self._plugins = load_plugins(files, points, self._extractor)
+        self._plugins = load_plugins(files, points, self._built_in)
         broken = [plugin for plugin in self._plugins if isinstance(plugin, BrokenPlugin)]
         self._broken = list(broken)
         self.warnings = tuple(plugin.problem for plugin in broken)

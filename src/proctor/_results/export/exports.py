@@ -75,6 +75,7 @@ def _row(record: Record, sample: Sample) -> dict[str, Any]:
         "test_results": [vars(test).copy() for test in grade.tests],
         "attempts_allowed": sample.attempts_allowed,
         "attempts": list(map(_attempt, sample.attempts[: sample.deciding + 1])),
+        "score_parts": dict(grade.weighing.parts) if grade.weighing else {},
         "broken_task": sample.task_id in record.info.broken_tasks,
     }
     return row | {_column(name, row): value for name, value in sample.extra.items()}

@@ -83,8 +83,9 @@ def _trimmed(heading: str, text: str) -> str:
 
 
 def _opinions(grade: Grade) -> _Texts:
-    details = dict(grade.details)
+    details, parts = dict(grade.details), grade.weighing.parts if grade.weighing else {}
     return [
+        ("Parts of the score", ", ".join(f"{name} {value:g}" for name, value in parts.items())),
         ("Feedback", "\n".join(f"{item.level}: {item.message}" for item in grade.feedback)),
         ("Details", json.dumps(details, indent=2, ensure_ascii=False) if details else None),
         ("Judge", grade.judgement.text if grade.judgement else None),

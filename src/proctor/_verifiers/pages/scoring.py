@@ -13,8 +13,7 @@ def weighed(grade: Grade, parts: Mapping[str, float], fault: str | None = None) 
     """Scores the grade over the parts that apply. A fault fails it, whatever they add up to."""
     total = sum(WEIGHTS[part] for part in parts)
     score = round(sum(WEIGHTS[part] * value for part, value in parts.items()) / total, 1)
-    weighing = ScoreParts(dict(parts), fault)
-    grade = replace(grade, weighing=weighing, details={**grade.details, **vars(weighing)})
+    grade = replace(grade, weighing=ScoreParts(dict(parts), fault))
     if fault is None and score >= PASS_MARK:
         return replace(grade, verdict=Verdict.PASSED, score=score, message="")
     return replace(
