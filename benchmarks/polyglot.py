@@ -19,7 +19,7 @@ from peers import DATA, ROOT
 
 import proctor
 from proctor._tasks.benchmarks.exercism import TRACKS
-from proctor._verifiers.project.workspace import Workspace
+from proctor._verifiers.project.files import ProjectFiles
 
 sys.path.insert(0, str(ROOT / "tests"))
 
@@ -86,7 +86,7 @@ def validate(checkout):
 
 
 def plain_seconds(task, packages):
-    space = Workspace(task, ())
+    space = ProjectFiles(task, ())
     with tempfile.TemporaryDirectory() as folder:
         files = {**space.apply(space.files, task.reference, "solution"), **space.hidden}
         for path, content in files.items():

@@ -9,6 +9,7 @@ from proctor._core.errors import SetupError
 from proctor._core.grade import Candidate, Grade, Verdict
 from proctor._core.job import Limits
 from proctor._core.task import Task
+from proctor._verifiers.programs.evaluator import evaluator_of
 
 CLASSES = {
     "bash": "Bash",
@@ -31,7 +32,7 @@ CLASSES = {
 
 def new_evaluator(language):
     module = importlib.import_module(f"proctor._languages.{language}")
-    return getattr(module, CLASSES[language])()
+    return evaluator_of(getattr(module, CLASSES.get(language, "Python"))())
 
 
 evaluator = cache(new_evaluator)

@@ -118,7 +118,7 @@ def test_a_script_is_not_mistaken_for_the_way_to_start_it():
 
 def test_right_code_that_the_grammar_cannot_parse_is_kept_whole():
     code = "add() {\n  n=$#\n  for ((i=1; i<${#1}; i++)); do\n    echo $((2.0 * $1))\n  done\n}\n"
-    assert any(item.broken for item in split(code, evaluator("bash")._grammar))
+    assert any(item.broken for item in split(code, evaluator("bash").language.syntax))
     reply = fenced("bash", code + "add 1 2") + fenced("bash", "add 3 4")
     assert solution(reply, "bash", starter="add() {\n", entry_point="add") == code
 
@@ -146,7 +146,7 @@ def test_any_text_is_extracted_without_an_error(language, text, tests, starter):
 @settings(max_examples=50)
 @given(JUNK.filter(lambda text: "\ud800" not in text and text.strip()))
 def test_items_add_up_to_their_source(language, text):
-    grammar = evaluator(language)._grammar
+    grammar = evaluator(language).language.syntax
     items = (split if grammar.loader else outline.split)(text, grammar)
     assert "".join(item.text for item in items) == text
 

@@ -252,7 +252,7 @@ def test_execute_gives_both_steps_with_files_in_and_out(sandbox):
         'int main(void) { fprintf(fopen("out.txt", "w"), "%c%d", getchar(), EXTRA); return 3; }'
     )
     files = {"extra.h": b"#define EXTRA 7"}
-    compiled, ran = prepared("c", sandbox).execute(
+    compiled, ran = prepared("c", sandbox).builder.execute(
         sandbox, code, limits=Limits(), stdin=b"x", files=files, fetch=("out.txt",)
     )
     assert (compiled.status, ran.status, ran.files) == (0, 3, {"out.txt": b"x7"})
@@ -261,7 +261,7 @@ def test_execute_gives_both_steps_with_files_in_and_out(sandbox):
 @pytest.mark.parametrize(("body", "status"), [("", 0), ("t.Fail()", 1)])
 def test_execute_runs_a_go_test_file(sandbox, body, status):
     code = f'package x\nimport "testing"\nfunc TestIt(t *testing.T) {{ {body} }}'
-    _, ran = prepared("go", sandbox).execute(sandbox, code, limits=Limits())
+    _, ran = prepared("go", sandbox).builder.execute(sandbox, code, limits=Limits())
     assert ran.status == status
 
 

@@ -78,8 +78,7 @@ def test_a_key_does_not_follow_its_provider_to_plain_http(monkeypatch):
 
 def test_a_package_can_add_a_provider_but_not_replace_one(tmp_path, monkeypatch, server):
     (tmp_path / "acme_models.py").write_text(
-        "ALL = dict.fromkeys(['acme', 'vllm', 'together'], "
-        f"{{'url': '{server.url}', 'self_hosted': True}})"
+        f"ALL = dict.fromkeys(['acme', 'vllm'], {{'url': '{server.url}', 'self_hosted': True}})"
     )
     metadata = tmp_path / "acme-1.dist-info"
     metadata.mkdir()
@@ -88,8 +87,6 @@ def test_a_package_can_add_a_provider_but_not_replace_one(tmp_path, monkeypatch,
     monkeypatch.syspath_prepend(tmp_path)
     assert received(server, "acme/big").body["model"] == "big"
     assert endpoint_of("vllm/m")[0].url.port == 8000
-    # Packages added this one before it was built in.
-    assert endpoint_of("together/m")[0].url.geturl() == server.url
 
 
 def test_a_gateway_gets_a_whole_name_after_the_prefix_openai(server):

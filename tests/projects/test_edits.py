@@ -6,7 +6,7 @@ from proctor._answers.edits import EditError, NoEditError
 from proctor._core.project import Project
 from proctor._core.task import Task
 from proctor._tasks.trees import tree_of
-from proctor._verifiers.project.workspace import Workspace
+from proctor._verifiers.project.files import ProjectFiles
 
 CART = (
     "from shop.tax import rate\n\n\ndef total(prices):\n    net = sum(prices)\n    return net * 2\n"
@@ -27,7 +27,7 @@ def changes(answer, files=FILES, form="reply", hidden=None, **project):
     before = {path: text.encode() for path, text in files.items()}
     hidden = tree_of({path: text.encode() for path, text in (hidden or {}).items()})
     task = Task("t", "", files=tree_of(before), project=Project("pytest", hidden=hidden, **project))
-    space = Workspace(task, ("**/conftest.py", "**/jest.config.*"))
+    space = ProjectFiles(task, ("**/conftest.py", "**/jest.config.*"))
     after = space.apply(before, answer.replace("~~~", "```"), form)
     paths = (path for path in {*before, *after} if before.get(path) != after.get(path))
     return {path: after[path].decode() if path in after else None for path in paths}

@@ -6,12 +6,12 @@ from contextlib import closing
 
 import psutil
 import pytest
+from language_grading import new_evaluator
 
 from proctor._core.errors import SetupError
 from proctor._core.grade import Candidate
 from proctor._core.job import Limits
 from proctor._core.task import Task
-from proctor._languages.python import Python
 from proctor._sandbox import open_sandbox
 
 # Each raises when it is stopped.
@@ -334,5 +334,7 @@ def test_an_isolated_verdict_needs_a_process_that_never_held_the_tests(tests, sh
         pytest.skip(str(error))
     with closing(sandbox):
         solution = Candidate(SEARCH_MEMORY, "solution")
-        grades = [Python().grade(task, solution, sandbox, Limits()) for _ in range(2)]
+        grades = [
+            new_evaluator("python").grade(task, solution, sandbox, Limits()) for _ in range(2)
+        ]
     assert [grade.verdict for grade in grades] == [verdict] * 2

@@ -4,13 +4,13 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from language_grading import new_evaluator
 
 from proctor._core.errors import HarnessError
 from proctor._core.grade import Candidate, Failure, Group, Verdict
 from proctor._core.job import Limits
 from proctor._core.task import Calls, Task
 from proctor._harness.python.calls.results import digest_frame
-from proctor._languages.python import Python
 
 DOUBLE = Task(
     "double",
@@ -29,7 +29,9 @@ def cache(tmp_path, monkeypatch):
 @pytest.fixture
 def grade(sandbox):
     def grade(code, task=DOUBLE, **limits):
-        return Python().grade(task, Candidate(code, "verbatim"), sandbox, Limits(**limits))
+        return new_evaluator("python").grade(
+            task, Candidate(code, "verbatim"), sandbox, Limits(**limits)
+        )
 
     return grade
 

@@ -57,6 +57,8 @@ class Candidate:
 
     code: str
     rule: str
+    # Where it is a project's edits: all that they build on.
+    edits: Submission | None = None
 
 
 @dataclass(frozen=True)

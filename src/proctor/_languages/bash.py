@@ -8,10 +8,10 @@ from tree_sitter import Node
 
 from proctor._answers.code.grammar import Grammar
 from proctor._answers.code.syntax_tree import descendants, parse, text_of
+from proctor._core.proof import Proof
 from proctor._core.task import Task
 from proctor._core.text import decode, encode
 from proctor._languages.language import Language, Program
-from proctor._verifiers.tests.guarded import Proof
 
 # `set -e` would also stop the solution's functions, which were not written for it.
 _DRIVER = """\
@@ -60,7 +60,7 @@ class Bash(Language):
     errors: ClassVar = {"compile_error": r"^\S+\.sh: line \d+: (?:syntax error|unexpected EOF).*"}
 
     def with_tests(self, task: Task, code: str, proof: Proof) -> Program:
-        tests = _as_assertions(task.tests or "", self._grammar)
+        tests = _as_assertions(task.tests or "", self.syntax)
         return super().with_tests(replace(task, tests=tests), code, proof)
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import ClassVar
 
 from proctor._answers.code.syntax import definitions_and_statements
+from proctor._core.proof import Proof
 from proctor._core.task import Task
 from proctor._languages.language import WAYS_TO_FAIL, Language, Program
 from proctor._roots.toolchains.toolchain import Toolchain, linker_flag
-from proctor._verifiers.tests.guarded import Proof
 
 # The linker sends the start-up code's call of `main` to `__wrap_main`. Assembler names spare the
 # headers, whose other names could clash with the solution's.
@@ -88,10 +88,10 @@ class C(Language):
     def _built(self, code: str, flags: tuple[str, ...]) -> Program:
         source = f"main{self.extension}"
         libraries = ("-lm", "-lcrypto") if "openssl/" in code else ("-lm",)
-        link = ("-o", "main", *self._toolchain.flags, *libraries)
+        link = ("-o", "main", *self.toolchain.flags, *libraries)
         build = (*self.compile, *flags, "-pipe", "-w", source, *link)
         return Program({source: code}, self.run, build, ("main",))
 
     def _in_main(self, tests: str) -> str:
-        outside, inside = definitions_and_statements(tests, self._grammar)
+        outside, inside = definitions_and_statements(tests, self.syntax)
         return f"{outside}int main(void) {{\n{inside}}}"

@@ -10,6 +10,7 @@ from proctor._core.task import Task
 from proctor._languages.c import C
 from proctor._languages.language import Program
 from proctor._roots.toolchains.toolchain import ImageToolchain, Toolchain, ask
+from proctor._tasks.checks import tests_check
 
 # Only code that asks for the whole library gets it, and only if no macro of its own comes first.
 _WHOLE_LIBRARY = re.compile(
@@ -50,19 +51,19 @@ class Cpp(C):
         return replace(super()._locate(), folders=(cache_root(),))
 
     def _test_flags(self, task: Task) -> tuple[str, ...]:
-        # The public benchmarks prescribe C++17, and only their loaders set `stop`.
-        return (*_TESTED, "-std=gnu++17") if task.stop else _TESTED
+        standard = tests_check(task).cpp_standard
+        return (*_TESTED, f"-std={standard}") if standard else _TESTED
 
     def _built(self, code: str, flags: tuple[str, ...]) -> Program:
-        if _WHOLE_LIBRARY.match(code) and not isinstance(self._toolchain, ImageToolchain):
+        if _WHOLE_LIBRARY.match(code) and not isinstance(self.toolchain, ImageToolchain):
             flags = (*flags, "-include", str(self._precompiled(flags)))
         return super()._built(code, flags)
 
     def _precompiled(self, flags: tuple[str, ...]) -> Path:
-        compiler = self._toolchain.command((*self.compile, *flags))
+        compiler = self.toolchain.command((*self.compile, *flags))
 
         def build(folder: Path) -> None:
             (folder / "library.h").write_text("#include <bits/stdc++.h>\n")
             ask(*compiler, "-x", "c++-header", folder / "library.h")
 
-        return cached("cpp", (compiler, self._toolchain.version), build) / "library.h"
+        return cached("cpp", (compiler, self.toolchain.version), build) / "library.h"

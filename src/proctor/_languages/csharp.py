@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 from typing import ClassVar
 
+from proctor._core.proof import Proof
 from proctor._core.task import Task
 from proctor._languages.language import WAYS_TO_FAIL, Language, Program
-from proctor._verifiers.tests.guarded import Proof
 
 _DRIVER = """
 static class NAME {

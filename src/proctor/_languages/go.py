@@ -14,11 +14,11 @@ from proctor._answers.code.syntax_tree import descendants, parse, text_of
 from proctor._cache.builds import cached
 from proctor._core.errors import SetupError
 from proctor._core.job import Sandbox
+from proctor._core.proof import Proof
 from proctor._core.task import Task
 from proctor._core.text import decode, encode
 from proctor._languages.language import WAYS_TO_FAIL, Language, Program
 from proctor._roots.toolchains.toolchain import Toolchain, ask, locate
-from proctor._verifiers.tests.guarded import Proof
 
 _TESTIFY = "github.com/stretchr/testify"
 _BUILD = (
@@ -136,31 +136,31 @@ class Go(Language):
 
     def fit(self, code: str, block: str) -> str:
         """Go refuses an unused import. Only those that the model left unused are its mistake."""
-        own = self._imported(block) - _qualifiers(parse(encode(block), self._grammar))
+        own = self._imported(block) - _qualifiers(parse(encode(block), self.syntax))
         return code if code == block else self._tidied(code, self._imported(code) - own)
 
     def _as_file(self, tests: str) -> str:
         """With `main` or `Test` functions, and exactly the imports that they use."""
         tests = re.sub(r"^package \w+", "", tests, count=1, flags=re.MULTILINE)
         if not re.search(r"^func (main|Test\w*)\(", tests, re.MULTILINE):
-            outside, inside = definitions_and_statements(tests, self._grammar)
+            outside, inside = definitions_and_statements(tests, self.syntax)
             uses_t = re.search(r"\bt\.(Error|Fatal|Fail|Run)|\(t[,)]", inside)
             head = "TestAll(t *testing.T)" if uses_t else "main()"
             tests = f"{outside}func {head} {{\n{inside}}}\n"
         variables = set(re.findall(r"(\w+)(?=(?:, \w+)* :=)", tests))
         imported = self._imported(tests)
-        missing = (_USUAL & _qualifiers(parse(encode(tests), self._grammar))) - imported - variables
+        missing = (_USUAL & _qualifiers(parse(encode(tests), self.syntax))) - imported - variables
         imports = "".join(f'import "{name}"; ' for name in sorted(missing))
         return f"package main; {imports}\n{self._tidied(tests, imported)}"
 
     def _imported(self, code: str) -> set[str]:
         """The names under which the code knows its packages."""
-        return {_name(spec) for spec in _specs(parse(encode(code), self._grammar))} - {"_", "."}
+        return {_name(spec) for spec in _specs(parse(encode(code), self.syntax))} - {"_", "."}
 
     def _tidied(self, code: str, among: Set[str]) -> str:
         """Without those of these imports that are unused or repeated."""
         source = encode(code)
-        root = parse(source, self._grammar)
+        root = parse(source, self.syntax)
         unused = set(among - _qualifiers(root))
         parts, start = [], 0
         for declaration in root.named_children:

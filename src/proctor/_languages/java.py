@@ -8,11 +8,11 @@ from proctor._answers.code.parser import provided
 from proctor._answers.code.syntax import Parsed, definitions_and_statements, members, split
 from proctor._answers.code.syntax_classes import holder, name_of
 from proctor._answers.code.syntax_tree import text_of
+from proctor._core.proof import Proof
 from proctor._core.task import Task
 from proctor._languages.language import WAYS_TO_FAIL, Language, Program
 from proctor._roots.toolchains.jdk import JAVAC, JVM, java_toolchain
 from proctor._roots.toolchains.toolchain import Toolchain
-from proctor._verifiers.tests.guarded import Proof
 
 _DRIVER = """
 class NAME {
@@ -74,16 +74,16 @@ class Java(Language):
         return java_toolchain()
 
     def program(self, code: str) -> Program:
-        return self._built(code, *_layout(code, self._grammar))
+        return self._built(code, *_layout(code, self.syntax))
 
     def with_tests(self, task: Task, code: str, proof: Proof) -> Program:
-        source, main = _combined(code, task.tests or "", self._grammar)
+        source, main = _combined(code, task.tests or "", self.syntax)
         driver = proof.fill(_DRIVER, TESTS=main)
         return self._built(source + driver, "Main", proof.name)
 
     def _built(self, code: str, file: str, main: str) -> Program:
         source = f"{file}.java"
-        build = ("java", *JVM, *self._toolchain.flags, *JAVAC, "-nowarn", "-d", ".", source)
+        build = ("java", *JVM, *self.toolchain.flags, *JAVAC, "-nowarn", "-d", ".", source)
         run = (*self.run, "-Xmx{memory}m", main)
         return Program({source: code}, run, build, ("*.class",))
 

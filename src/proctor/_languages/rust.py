@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 from typing import ClassVar
 
+from proctor._core.proof import Proof
 from proctor._core.task import Task
 from proctor._languages.language import WAYS_TO_FAIL, Language, Program
 from proctor._roots.toolchains.toolchain import Toolchain, ask, linker_flag, locate
-from proctor._verifiers.tests.guarded import Proof
 
 _MAIN = re.compile(r"^(?:pub )?fn main\(", re.MULTILINE)
 # In a module of their own, tests may repeat the solution's imports and names. Naming the macros
@@ -65,12 +65,12 @@ class Rust(Language):
         return Toolchain(ask(rustc, "--version"), {"rustc": rustc, "cc": linker}, flags=flags)
 
     def program(self, code: str) -> Program:
-        build = (*self.compile, *self._toolchain.flags, "-O")
+        build = (*self.compile, *self.toolchain.flags, "-O")
         return Program({"main.rs": code}, self.run, build, ("main",))
 
     def with_tests(self, task: Task, code: str, proof: Proof) -> Program:
         tests = task.tests or ""
-        build, run = (*self.compile, *self._toolchain.flags), self.run
+        build, run = (*self.compile, *self.toolchain.flags), self.run
         if "#[test]" in tests:
             build, run = (*build, "--test"), (*run, "--test-threads=1")
         else:

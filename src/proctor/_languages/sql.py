@@ -3,8 +3,8 @@
 from typing import ClassVar
 
 from proctor._core.task import Task
+from proctor._harness import HARNESS
 from proctor._languages.language import Language
-from proctor._verifiers.harness import HARNESS
 
 _QUERY = (HARNESS / "sql" / "query.py").read_text(encoding="utf-8")
 
@@ -24,6 +24,6 @@ class Sql(Language):
     # That grammar does not know all of SQLite's dialect, so replies are read by these.
     patterns: ClassVar = {"comment": r"--.*", "variable": r"(?i)(?!(?:select|with|values)\b)"}
 
-    def supports(self, task: Task) -> bool:
+    def takes(self, task: Task) -> bool:
         """A reply that only happens to hold SQL has no database to run on."""
-        return super().supports(task) and not task.tests and bool(task.language or task.cases)
+        return not task.tests and bool(task.language or task.cases)

@@ -1,21 +1,14 @@
 """TypeScript: checked and compiled by tsc, then run as JavaScript."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 
-from proctor._core.errors import BrokenTaskError
-from proctor._core.grade import Grade
-from proctor._core.job import Execution, Job, Limits, Sandbox
-from proctor._core.project import RunnerName
+from proctor._core.job import Execution, Job, Sandbox
 from proctor._core.text import decode, encode
 from proctor._languages.javascript import JavaScript
 from proctor._languages.language import COMPILE_LIMITS, Program
+from proctor._languages.node_source import awaits_at_top, manifest, resource
 from proctor._roots.toolchains.toolchain import Toolchain, ask, locate
-from proctor._tasks.checks import TestsCheck
-from proctor._verifiers.tests.node.as_project import Sources
-from proctor._verifiers.tests.node.scripts import awaits_at_top, manifest, resource
-from proctor._verifiers.tests.node.tests import Scripts
 
 # Spelled out, because TypeScript 5 and 7 have different defaults.
 _OPTIONS = (
@@ -65,48 +58,19 @@ class TypeScript(JavaScript):
         return replace(node, version=f"tsc {version.strip()}, {node.version}", flags=("tsc",))
 
     def program(self, code: str) -> Program:
-        return self._compiled({"main.ts": code})
+        return self.checked({"main.ts": code})
 
-    def _scripts(self, check: TestsCheck, code: str, sandbox: Sandbox) -> Scripts | Grade:
-        scripts = super()._scripts(check, code, sandbox)
-        assert isinstance(scripts, Scripts)
-        compiled = self._to_javascript(code, scripts.tests, sandbox)
-        if isinstance(compiled, Grade):
-            return compiled
-        return replace(scripts, code=compiled.code, tests=compiled.tests)
+    def compiled(self, execution: Execution) -> Execution:
+        if not (execution.stdout and "main.js" in execution.files):
+            return execution
+        lines = decode(execution.stdout).splitlines(keepends=True)
+        real = "".join(line for line in lines if not _UNTYPED.search(line))
+        return replace(execution, stdout=encode(real), status=execution.status if real else 0)
 
-    def _sources_for(self, name: RunnerName, sources: Sources, sandbox: Sandbox) -> Sources | Grade:
-        """vitest reads TypeScript itself, and checks no types."""
-        if name == "vitest":
-            return sources
-        return self._to_javascript(sources.code, sources.tests, sandbox, ("--module", "preserve"))
-
-    def _to_javascript(
-        self, code: str, tests: str, sandbox: Sandbox, system: tuple[str, ...] = ()
-    ) -> Sources | Grade:
-        # Only the solution is checked: a type error in the tests is not the model's.
-        program = self._compiled({"main.ts": code, "tests.ts": f"// @ts-nocheck\n{tests}"}, system)
-        job = self._runnable(program, sandbox, Limits())
-        if not isinstance(job, Grade):
-            return Sources(decode(job.files["main.js"]), decode(job.files["tests.js"]), ".js")
-        if job.message.startswith("tests.ts("):
-            raise BrokenTaskError(f"The tests cannot load: {job.message}")
-        return job
-
-    def _build(
-        self, program: Program, sandbox: Sandbox, limits: Limits, extra: Mapping[str, bytes]
-    ) -> tuple[Execution | None, Mapping[str, bytes]]:
-        compiled, files = super()._build(program, sandbox, limits, extra)
-        if compiled and compiled.stdout and "main.js" in files:
-            lines = decode(compiled.stdout).splitlines(keepends=True)
-            real = "".join(line for line in lines if not _UNTYPED.search(line))
-            compiled = replace(compiled, stdout=encode(real), status=compiled.status if real else 0)
-        return compiled, files
-
-    def _compiled(self, sources: dict[str, str], system: tuple[str, ...] = ()) -> Program:
+    def checked(self, sources: dict[str, str], system: tuple[str, ...] = ()) -> Program:
         module = any(map(awaits_at_top, sources.values()))
         sources = {**sources, "node.d.ts": resource("node.d.ts")}
         system = system or (_AS_MODULES if module else ("--module", "commonjs"))
-        build = (*self._toolchain.flags, *_OPTIONS, *system, *sources)
+        build = (*self.toolchain.flags, *_OPTIONS, *system, *sources)
         outputs = ("*.js", "*.cjs", "package.json")
         return Program(sources | manifest(module), (*self.run, "main.js"), build, outputs)

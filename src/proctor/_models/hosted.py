@@ -16,7 +16,7 @@ from proctor._models.endpoint import Endpoint
 from proctor._models.failures import RequestError
 from proctor._models.offer import Offer
 from proctor._models.ollama import OllamaWatch
-from proctor._models.providers import LATER_PREFIXES, Provider
+from proctor._models.providers import Provider
 from proctor._models.sampling import cut_at_stop, sendable
 from proctor._models.transcript import Transcript, Usage
 from proctor._models.transport import Api, client_options, exchange, http_client

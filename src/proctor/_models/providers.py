@@ -8,7 +8,6 @@ from typing import Any, Literal
 from proctor._core.errors import SetupError
 
 
-
 @dataclass(frozen=True)
 class Provider:
     name: str

@@ -1,4 +1,4 @@
-"""Which checks a task has. Nothing else works that out from the task's keys."""
+"""A task's typed checks. `Task` is the stored and hashed form, and only this file reads it so."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -94,6 +94,9 @@ class TestsCheck:
     prelude: str = ""
     # How many lines each test has, where they were given as a list.
     test_lines: tuple[int, ...] = ()
+    # A public benchmark's tests are known to be sound, and not worth a further compile.
+    is_vetted: bool = False
+    cpp_standard: str | None = None
 
 
 @dataclass(frozen=True)
@@ -118,13 +121,27 @@ def checks_of(task: Task) -> tuple[Check, ...]:
         weighing = (task.oracle, task.tolerance, prelude, task.fail_fast)
         checks.append(CallsCheck(task.calls, called, entry or "", reference, *weighing))
     if task.tests:
-        source = task.tests.replace("\r\n", "\n")
-        known = (task.prompt, task.starter, reference, prelude)
-        listed = () if task.fail_fast else task.test_lines
-        checks.append(TestsCheck(source, entry, task.shared_process, *known, listed))
+        checks.append(tests_check(task))
     if not (output := _output_check(task)).is_empty or not checks:
         checks.append(output)
     return (*checks, RubricCheck(task.rubric)) if task.rubric else tuple(checks)
+
+
+def tests_check(task: Task) -> TestsCheck:
+    # The stored form has no field for these two. Only the public benchmarks' loaders set `stop`.
+    is_public = bool(task.stop)
+    return TestsCheck(
+        source=(task.tests or "").replace("\r\n", "\n"),
+        entry_point=task.entry_point,
+        shared_process=task.shared_process,
+        prompt=task.prompt,
+        starter=task.starter,
+        reference=task.reference,
+        prelude=task.prelude,
+        test_lines=() if task.fail_fast else task.test_lines,
+        is_vetted=is_public,
+        cpp_standard="gnu++17" if is_public else None,
+    )
 
 
 def usual_limits(task: Task) -> Limits:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from proctor._cache.builds import cached
 from proctor._core.errors import BrokenTaskError
-from proctor._core.grade import Failure, Grade, Group, Verdict
+from proctor._core.grade import Candidate, Failure, Grade, Group, Verdict
 from proctor._core.job import Ending, Execution, Limits, Sandbox
 from proctor._core.text import encode
 from proctor._core.version import VERSION
@@ -38,6 +38,7 @@ from proctor._verifiers.harness import (
     with_prelude,
 )
 from proctor._verifiers.outcome import crashed, how_it_ended, limit_hit, with_output, with_share
+from proctor._verifiers.verifier import Context, Probe, Verifier
 
 # A call may take the task's limit, or this many times what the reference took if that is more.
 _REFERENCE_FACTOR = 4
@@ -60,7 +61,12 @@ class _Script(NamedTuple):
     frames: Callable[[], Iterator[tuple[bytes, bytes]]]
 
 
-def grade_calls(check: CallsCheck, code: str, sandbox: Sandbox, limits: Limits) -> Grade:
+class CallsVerifier(Verifier[CallsCheck]):
+    def verify(self, check: CallsCheck, answer: Candidate, context: Context, probe: Probe) -> Grade:
+        return _grade_calls(check, answer.code, context.sandbox, context.limits)
+
+
+def _grade_calls(check: CallsCheck, code: str, sandbox: Sandbox, limits: Limits) -> Grade:
     """`limits.cpu_seconds` is for each call."""
     results = [group.results for group in check.groups]
     key = Key(

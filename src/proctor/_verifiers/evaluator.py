@@ -1,31 +1,24 @@
-"""The contract that every evaluator meets."""
+"""An evaluator is one kind of answer: how it is found in a reply, and which checks it can take."""
 
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from proctor._core.errors import BrokenTaskError, HarnessError
-from proctor._core.grade import Candidate, Grade, Isolation
+from proctor._core.grade import Candidate, Grade, Isolation, Submission
 from proctor._core.job import Limits, Sandbox
 from proctor._core.once import Once
 from proctor._core.task import Task
-from proctor._tasks.checks import (
-    Check,
-    OutputCheck,
-    RubricCheck,
-    TestsCheck,
-    checks_of,
-    runs_code,
-)
-from proctor._verifiers.output.verifier import accepts_silence
-from proctor._verifiers.programs.packages import asks_for
-from proctor._verifiers.programs.python import check_prelude
+from proctor._tasks.checks import Check, OutputCheck, RubricCheck, checks_of, runs_code
+from proctor._verifiers.verifier import Context, Probe, Verifier
+
+Verifiers = Mapping[type[Check], Verifier[Any]]
 
 
 class Evaluator(ABC):
-    """One instance serves a whole run, from several threads."""
+    """One instance serves one sandbox, from several threads."""
 
     # The language's name, then its aliases and fence labels, in lower case.
     names: tuple[str, ...]
@@ -38,7 +31,13 @@ class Evaluator(ABC):
     # What the user must know about how it works here, once `prepare` has run.
     warnings: tuple[str, ...] = ()
     # It can tell a right answer from a wrong one where the task gives nothing to check against.
-    is_a_check: bool = True
+    is_a_check: bool = False
+
+    @cached_property
+    def verifiers(self) -> Verifiers:
+        """By the kind of check. An evaluator that runs no program verifies its output itself."""
+        assert isinstance(self, Verifier)
+        return {OutputCheck: self}
 
     def supports(self, task: Task) -> bool:
         """False passes the task on to the next evaluator of the same name."""
@@ -56,96 +55,75 @@ class Evaluator(ABC):
     def extract(self, task: Task, reply: str) -> Candidate | None:
         """The reply's final answer, or None when it holds none."""
 
-    @abstractmethod
-    def grade(self, task: Task, candidate: Candidate, sandbox: Sandbox, limits: Limits) -> Grade:
-        """Raises HarnessError for a failure that is not the model's."""
-
     def stub(self, task: Task) -> str:
         """A solution that does nothing, which `validate` expects to fail."""
         return task.starter + task.closing
 
-    def probe_task(self, task: Task, sandbox: Sandbox, limits: Limits) -> Isolation | None:
-        """The label of the task's verdicts. Raises BrokenTaskError. It runs once for each task."""
-        checks = _runnable(task)
+    def could_hold(self, tests: str) -> bool:
+        """Whether the tests may be in its language."""
+        return True
 
-        def find_fault() -> str | None:
-            try:
-                if task.prelude:
-                    check_prelude(task.prelude, sandbox, limits)
-                passes = [self._passes_empty(check, task, sandbox, limits) for check in checks]
-            except BrokenTaskError as error:
-                return str(error)
-            return "An empty program passes this task" if all(passes) else None
-
-        if fault := self._faults.get((checks, task.files, limits), find_fault):
-            raise BrokenTaskError(fault)
-        tests = (check for check in checks if isinstance(check, TestsCheck))
-        apart = all(self._isolates(check, task, sandbox, limits) for check in tests)
-        return "isolated" if apart else "guarded"
-
-    @cached_property
-    def _faults(self) -> Once[str | None]:
-        return Once()
-
-    def _passes_empty(self, check: Check, task: Task, sandbox: Sandbox, limits: Limits) -> bool:
-        """Raises BrokenTaskError for a check that cannot run."""
-        return isinstance(check, OutputCheck) and accepts_silence(check, sandbox, limits)
-
-    @cached_property
-    def _apart(self) -> Once[bool]:
-        return Once()
-
-    def _isolates(self, check: TestsCheck, task: Task, sandbox: Sandbox, limits: Limits) -> bool:
-        key = (check, task.files, limits)
-        return self._apart.get(key, lambda: self._can_run_apart(check, sandbox, limits))
-
-    def _can_run_apart(self, check: TestsCheck, sandbox: Sandbox, limits: Limits) -> bool:
-        """Whether the tests can give their verdict from outside the solution's process."""
-        return False
-
-
-class CodeEvaluator(Evaluator):
-    """Grades a program by all of its task's checks."""
-
-    is_a_check = False
-    # A pattern for the error that names a missing package, and a program that loads `{name}`.
-    missing_package: tuple[str, str] | None = None
-    _kinds: tuple[type, ...] = (OutputCheck, TestsCheck)
-
-    def supports(self, task: Task) -> bool:
-        return task.match != "chrf" and all(isinstance(c, self._kinds) for c in _runnable(task))
+    def candidate(self, submission: Submission) -> Candidate | None:
+        task, text = submission.task, submission.text
+        if not text.strip():
+            return None
+        if submission.form == "reply":
+            return self.extract(task, text)
+        if submission.form == "solution":
+            return Candidate(text, "solution")
+        if task.cut_at_stop:
+            text = text[: min((text.find(s) for s in task.stop if s in text), default=None)]
+        return Candidate(task.starter + text + task.closing, "completion")
 
     def grade(self, task: Task, candidate: Candidate, sandbox: Sandbox, limits: Limits) -> Grade:
-        if not self.supports(task):
-            raise HarnessError(f"The task has checks that {self.names[0]} cannot run")
-        isolation = self.probe_task(task, sandbox, limits)
-        grades = [self._run(c, task, candidate.code, sandbox, limits) for c in _runnable(task)]
+        """By all of the task's checks. Raises HarnessError for a failure not the model's."""
+        context = Context(task, sandbox, limits)
+        probed = self._probed(context)
+        grades = [
+            self.verifiers[type(check)].verify(check, candidate, context, probe)
+            for check, probe in probed
+        ]
         # The first failure speaks for all, and the lowest score stands.
         grade = next((each for each in grades if not each.passed), grades[-1])
-        if not grade.passed:
-            self._check_packages(task, grade, sandbox)
-        return replace(grade, score=min(each.score or 0.0 for each in grades), isolation=isolation)
+        score = min(each.score or 0.0 for each in grades)
+        return replace(grade, score=score, isolation=_weakest(probed))
 
-    def _check_packages(self, task: Task, failed: Grade, sandbox: Sandbox) -> None:
-        """Raises BrokenTaskError if the answer failed for want of a package that was asked for."""
-        if not self.missing_package:
-            return
-        error, program = self.missing_package
-        found = re.search(error, f"{failed.message}\n{failed.stderr}")
-        if not (found and asks_for(f"{task.prompt}\n{task.starter}", name := found[1])):
-            return
-        plain, loading = Task(task.id, ""), program.replace("{name}", name)
-        if not self._run(checks_of(plain)[0], plain, loading, sandbox, Limits(30)).passed:
-            raise BrokenTaskError(
-                f"The prompt asks for {name}, which is not installed. "
-                "Install it, or name it in the task's `environment`"
-            )
+    def probe_task(self, task: Task, sandbox: Sandbox, limits: Limits) -> Isolation | None:
+        """The label of the task's verdicts. Raises BrokenTaskError."""
+        return _weakest(self._probed(Context(task, sandbox, limits)))
 
-    @abstractmethod
-    def _run(self, check: Check, task: Task, code: str, sandbox: Sandbox, limits: Limits) -> Grade:
-        """Grades by one check, of a kind in `_kinds`."""
+    def _probed(self, context: Context) -> list[tuple[Check, Probe]]:
+        task, checks = context.task, runnable_checks(context.task)
+
+        def probe() -> list[Probe] | str:
+            if not self.verifiers.keys() >= set(map(type, checks)):
+                raise HarnessError(f"The task has checks that {self.names[0]} cannot run")
+            try:
+                self._probe_setting(context)
+                found = [self.verifiers[type(check)].probe(check, context) for check in checks]
+            except BrokenTaskError as error:
+                return str(error)
+            is_idle = all(each.passes_empty for each in found)
+            return "An empty program passes this task" if is_idle else found
+
+        key = (checks, task.files, task.reference, task.prompt, context.limits)
+        if isinstance(found := self._probes.get(key, probe), str):
+            raise BrokenTaskError(found)
+        return list(zip(checks, found, strict=True))
+
+    def _probe_setting(self, context: Context) -> None:  # noqa: B027
+        """Raises BrokenTaskError if something that all of the checks need is missing."""
+
+    @cached_property
+    def _probes(self) -> Once[list[Probe] | str]:
+        return Once()
 
 
-def _runnable(task: Task) -> tuple[Check, ...]:
+def runnable_checks(task: Task) -> tuple[Check, ...]:
     """A rubric is the judge's to check."""
     return tuple(check for check in checks_of(task) if not isinstance(check, RubricCheck))
+
+
+def _weakest(probed: list[tuple[Check, Probe]]) -> Isolation | None:
+    labels = {probe.isolation for _, probe in probed}
+    return None if None in labels else "guarded" if "guarded" in labels else "isolated"

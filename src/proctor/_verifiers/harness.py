@@ -5,18 +5,16 @@ import marshal
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 
-from proctor import _harness
 from proctor._core.errors import BrokenTaskError
 from proctor._core.grade import Grade, Group, Verdict
 from proctor._core.job import Execution, Job, Limits
 from proctor._core.text import clip, encode
+from proctor._harness import HARNESS
 from proctor._harness.python.report import CONTEST, SOLUTION_FILE
 from proctor._verifiers.outcome import how_it_ended, limit_hit
 
-HARNESS = Path(_harness.__file__).parent
 # A version that every supported `--python` reads.
 _MARSHAL_VERSION = 4
 _OWN_FAILURES = (Verdict.COMPILE_ERROR, Verdict.RUNTIME_ERROR, Verdict.MEMORY_LIMIT)

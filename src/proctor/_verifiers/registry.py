@@ -14,6 +14,7 @@ from proctor._core.task import Task
 from proctor._tasks.checks import calls_code
 from proctor._verifiers.detection import prompt_mentions, reply_clues, task_clues
 from proctor._verifiers.evaluator import Evaluator
+from proctor._verifiers.programs.evaluator import evaluator_of
 
 GROUP = "proctor.evaluators"
 PRAISON_GROUP = "praisonaibench.evaluators"
@@ -160,7 +161,7 @@ class Registry:
     def _load(self, name: str) -> Evaluator:
         with self._lock:
             if name not in self._loaded:
-                self._loaded[name] = self._points[name].load()()
+                self._loaded[name] = evaluator_of(self._points[name].load()())
             return self._loaded[name]
 
     def _load_plugins(self, files: Sequence[str], points: Sequence[EntryPoint]) -> None:
@@ -175,7 +176,7 @@ class Registry:
 def _reads(evaluator: Evaluator, tests: str) -> bool:
     """True with no parser to ask. If a grammar is missing, `prepare` will say so."""
     try:
-        return bool(not hasattr(evaluator, "_reads") or evaluator._reads(tests))
+        return evaluator.could_hold(tests)
     except SetupError:
         return True
 

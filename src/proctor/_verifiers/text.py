@@ -12,17 +12,17 @@ from proctor._core.job import Ending, Execution, Limits, Sandbox
 from proctor._core.task import Task
 from proctor._core.text import clip, encode
 from proctor._core.version import VERSION
-from proctor._tasks.checks import output_check
+from proctor._tasks.checks import OutputCheck
 from proctor._verifiers.evaluator import Evaluator
-from proctor._verifiers.output.verifier import grade_output
+from proctor._verifiers.output.verifier import OutputVerifier, grade_output
+from proctor._verifiers.verifier import Context, Probe
 
 CHRF_PASS_MARK = 50
 
 
-class Text(Evaluator):
+class Text(Evaluator, OutputVerifier):
     names = ("text", "txt", "plain", "plaintext")
     extension = ".txt"
-    is_a_check = False
 
     def prepare(self, sandbox: Sandbox, tasks: Sequence[Task]) -> str:
         if not any(task.match == "chrf" for task in tasks):
@@ -38,22 +38,21 @@ class Text(Evaluator):
             return Candidate(blocks[0].code.strip(), "only block")
         return Candidate(answer, "whole answer") if answer else None
 
-    def grade(self, task: Task, candidate: Candidate, sandbox: Sandbox, limits: Limits) -> Grade:
-        return grade_text(task, candidate.code, sandbox, limits)
+    def verify(
+        self, check: OutputCheck, answer: Candidate, context: Context, probe: Probe
+    ) -> Grade:
+        return grade_text(check, answer.code, context.sandbox, context.limits)
 
 
-def grade_text(task: Task, text: str, sandbox: Sandbox, limits: Limits) -> Grade:
+def grade_text(check: OutputCheck, text: str, sandbox: Sandbox, limits: Limits) -> Grade:
     """Holds the text to `expected` or `checker`, as if a program had printed it."""
-    check = output_check(task)
-    assert check, "only a task that calls code has none"
-    if task.match == "chrf" and task.expected is not None and not check.checker:
-        return _chrf(text, task.expected)
+    if check.match == "chrf" and check.expected is not None and not check.checker:
+        return _chrf(text, check.expected)
     check = replace(check, match=check.match or "contains")
     printed = Execution(Ending.EXITED, 0, encode(text))
     grade = grade_output(check, lambda _: printed, sandbox, limits)
     message = "There was nothing to check against" if grade.ran_only else grade.message
-    grade = replace(grade, stdout="", cpu_seconds=None, peak_memory_mb=None)
-    return replace(grade, message=message, isolation="isolated")
+    return replace(grade, message=message, stdout="", cpu_seconds=None, peak_memory_mb=None)
 
 
 def _chrf(answer: str, expected: str) -> Grade:

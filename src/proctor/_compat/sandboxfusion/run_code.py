@@ -13,9 +13,10 @@ from proctor._core.errors import InputError
 from proctor._core.job import Ending, Execution, Limits
 from proctor._core.text import decode, encode
 from proctor._graders.local import LocalGrading
-from proctor._languages.language import COMPILE_LIMITS, Language
+from proctor._languages.language import COMPILE_LIMITS
 from proctor._server import limits
 from proctor._verifiers.outcome import limit_hit
+from proctor._verifiers.programs.evaluator import LanguageEvaluator
 from proctor._verifiers.programs.python import script_job
 
 # SandboxFusion's names that are not among the evaluators'.
@@ -96,11 +97,11 @@ def _execute(
         job = script_job(program.code, running)
         job = replace(job, stdin=stdin, files={**files, **job.files}, fetch=fetch)
         return None, grading.sandbox.run(job)
-    language = next((each for each in evaluators if isinstance(each, Language)), None)
+    language = next((each for each in evaluators if isinstance(each, LanguageEvaluator)), None)
     if language is None:
         raise InputError(f"{name} is not a language in which programs run.")
     grading.prepare_evaluator(language)
-    return language.execute(
+    return language.builder.execute(
         grading.sandbox,
         program.code,
         limits=running,

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from proctor._core.errors import BrokenTaskError, HarnessError
-from proctor._core.grade import Failure, Grade, Group, Verdict
+from proctor._core.grade import Candidate, Failure, Grade, Group, Verdict
 from proctor._core.job import Execution, Limits, Sandbox
 from proctor._core.text import clip, decode, encode
 from proctor._tasks.checks import Expectation, OutputCheck
 from proctor._verifiers.outcome import crashed, with_output, with_share
 from proctor._verifiers.output.checker import rejection
 from proctor._verifiers.output.match import matches
+from proctor._verifiers.verifier import Context, Probe, Verifier
 
 # After this many, the remaining cases count as failed without being run.
 MAX_TIMEOUTS = 3
@@ -21,6 +22,32 @@ import re, sys
 output, pattern = (open(name, encoding="utf-8", errors="replace").read() for name in sys.argv[2:])
 sys.exit(not re.search(pattern.rstrip("\\n"), output, re.MULTILINE))
 """
+
+
+class OutputVerifier(Verifier[OutputCheck]):
+    """For what a program prints, and for what a text or a page says."""
+
+    def probe(self, check: OutputCheck, context: Context) -> Probe:
+        """Finds a check that is meant to check something, yet passes silence."""
+        _, sandbox, limits = context
+        grades = (_compare(check, each, b"", sandbox, limits) for each in check.expectations)
+        try:
+            is_silent = not check.is_empty and check.match != "chrf"
+            return Probe(is_silent and all(grade.passed for grade in grades))
+        except BrokenTaskError:
+            raise
+        except HarnessError:
+            return Probe()
+
+
+class ProgramOutput(OutputVerifier):
+    def __init__(self, grade_program: Callable[[OutputCheck, str, Sandbox, Limits], Grade]) -> None:
+        self._grade_program = grade_program
+
+    def verify(
+        self, check: OutputCheck, answer: Candidate, context: Context, probe: Probe
+    ) -> Grade:
+        return self._grade_program(check, answer.code, context.sandbox, context.limits)
 
 
 def grade_output(
@@ -61,17 +88,6 @@ def _explained(check: OutputCheck, each: Expectation, grade: Grade, execution: E
         where = f" in {each.name}" if check.has_cases else ""
         grade = replace(grade, message=grade.message + where, failure=failure)
     return with_output(grade, execution)
-
-
-def accepts_silence(check: OutputCheck, sandbox: Sandbox, limits: Limits) -> bool:
-    """Whether it is meant to check something, yet passes a program that prints nothing."""
-    grades = (_compare(check, each, b"", sandbox, limits) for each in check.expectations)
-    try:
-        return not check.is_empty and all(grade.passed for grade in grades)
-    except BrokenTaskError:
-        raise
-    except HarnessError:
-        return False
 
 
 def _compare(

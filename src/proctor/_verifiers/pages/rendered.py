@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING
 
 from proctor._core.errors import SetupError
 from proctor._core.grade import Candidate, Feedback, Grade, Verdict
-from proctor._core.job import Limits, Sandbox
+from proctor._core.job import Sandbox
 from proctor._core.task import Task
+from proctor._tasks.checks import OutputCheck
 from proctor._verifiers.evaluator import Evaluator
+from proctor._verifiers.output.verifier import OutputVerifier
 from proctor._verifiers.pages.scoring import weighed
 from proctor._verifiers.text import grade_text
+from proctor._verifiers.verifier import Context, Probe
 
 if TYPE_CHECKING:
     from proctor._verifiers.pages.browser import Browser, Seen
@@ -30,8 +33,7 @@ class Flaw:
     fatal: bool = False
 
 
-class Rendered(Evaluator):
-    is_a_check = False
+class Rendered(Evaluator, OutputVerifier):
     _browser: "Browser | None" = None
 
     @abstractmethod
@@ -53,22 +55,25 @@ class Rendered(Evaluator):
             )
         return f"Chromium {self._browser.version}, confined by {self._browser.confinement}"
 
-    def grade(self, task: Task, candidate: Candidate, sandbox: Sandbox, limits: Limits) -> Grade:
+    def verify(
+        self, check: OutputCheck, answer: Candidate, context: Context, probe: Probe
+    ) -> Grade:
+        _, sandbox, limits = context
         assert self._browser, "prepare comes first"
-        flaws = self._flaws(candidate.code)
+        flaws = self._flaws(answer.code)
         if fatal := next((flaw for flaw in flaws if flaw.fatal), None):
             return Grade(Verdict.COMPILE_ERROR, fatal.message)
-        seen = self._browser.show(self._page(candidate.code), limits)
+        seen = self._browser.show(self._page(answer.code), limits)
         if isinstance(seen, Grade):
             return seen
-        checked = grade_text(task, seen.text, sandbox, limits)
+        checked = grade_text(check, seen.text, sandbox, limits)
         fault = _rendering_fault(seen)
         parts = {
             "structure": 100 - sum(flaw.points for flaw in flaws),
             "browser": 0 if fault else _browser_score(seen),
         }
         if not checked.ran_only:
-            parts["expected"] = 100 if checked.passed else _similarity(seen.text, task.expected)
+            parts["expected"] = 100 if checked.passed else _similarity(seen.text, check.expected)
         if not checked.passed:
             fault = fault or "The page does not show the expected text"
         feedback = _feedback(flaws, seen, self.warnings)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import secrets
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -16,14 +15,17 @@ from proctor._answers.reply import code_blocks, final_answer
 from proctor._core.errors import HarnessError, SetupError
 from proctor._core.grade import Candidate, Grade, Verdict
 from proctor._core.job import REPORT_FD, Ending, Execution, Job, Limits, Sandbox
+from proctor._core.proof import secret
 from proctor._core.task import Task
 from proctor._core.text import clip, decode
 from proctor._harness import plugin as plugin_module
 from proctor._harness.plugin import BaseEvaluator, call
 from proctor._roots.toolchains.toolchain import Toolchain, locate
+from proctor._tasks.checks import OutputCheck
 from proctor._verifiers.evaluator import Evaluator
 from proctor._verifiers.outcome import crashed, how_it_ended, with_output
 from proctor._verifiers.plugins.result import read_result
+from proctor._verifiers.verifier import Context, Probe, Verifier
 
 _PROSE_EXTENSIONS = (".txt", ".text", ".md")
 # A plugin need not be safe from threads, and standard output is shared.
@@ -48,7 +50,9 @@ class Origin:
         return () if self.source is not None else self.folders or (str(self.file),)
 
 
-class Adapter(Evaluator):
+class Adapter(Evaluator, Verifier[OutputCheck]):
+    is_a_check = True
+
     def __init__(
         self,
         plugin: BaseEvaluator,
@@ -69,8 +73,9 @@ class Adapter(Evaluator):
     def supports(self, task: Task) -> bool:
         return super().supports(task) and not task.checker
 
-    def probe_task(self, task: Task, sandbox: Sandbox, limits: Limits) -> None:
+    def probe(self, check: OutputCheck, context: Context) -> Probe:
         """What `expected` means, and where the code runs, is for the plugin to say."""
+        return Probe(isolation=None)
 
     def prepare(self, sandbox: Sandbox, tasks: Sequence[Task]) -> str:
         if sandbox.has_own_root:
@@ -94,9 +99,12 @@ class Adapter(Evaluator):
             return Candidate([code for code in codes if len(code) >= half][-1], "last large block")
         return Candidate(answer, "whole answer") if answer else None
 
-    def grade(self, task: Task, candidate: Candidate, sandbox: Sandbox, limits: Limits) -> Grade:
+    def verify(
+        self, check: OutputCheck, answer: Candidate, context: Context, probe: Probe
+    ) -> Grade:
+        task, sandbox, limits = context
         arguments = {
-            "code": candidate.code,
+            "code": answer.code,
             "test_name": task.id,
             "prompt": task.prompt,
             "expected": task.expected,
@@ -105,9 +113,9 @@ class Adapter(Evaluator):
             with _ON_HOST, redirect_stdout(sys.stderr):
                 outcome = call(self._plugin, arguments)
             return self._graded(task, outcome)
-        secret = secrets.token_hex(16)
-        execution = sandbox.run(self._job(arguments, secret, sandbox.python, limits))
-        return with_output(self._ended(task, execution, secret, limits), execution)
+        token = secret()
+        execution = sandbox.run(self._job(arguments, token, sandbox.python, limits))
+        return with_output(self._ended(task, execution, token, limits), execution)
 
     @cached_property
     def _toolchain(self) -> Toolchain:

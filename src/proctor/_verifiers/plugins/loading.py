@@ -22,6 +22,7 @@ from proctor._harness.plugin import describe, module_from, praison_modules
 from proctor._languages.language import Language
 from proctor._verifiers.evaluator import Evaluator
 from proctor._verifiers.plugins.adapter import Adapter, Origin
+from proctor._verifiers.programs.evaluator import evaluator_of
 
 BuiltIn = Callable[[str], Evaluator | None]
 
@@ -32,6 +33,7 @@ class BrokenPlugin(Evaluator):
     """Stands where a plugin failed to load, so that its tasks are unscored and not misjudged."""
 
     extension = ""
+    is_a_check = True
 
     def __init__(self, name: str, label: str, error: BaseException) -> None:
         self.names = (name.lower(),)
@@ -44,6 +46,9 @@ class BrokenPlugin(Evaluator):
         return Candidate(reply, "whole reply")
 
     def grade(self, task: Task, candidate: Candidate, sandbox: Sandbox, limits: Limits) -> Grade:
+        raise HarnessError(self.problem)
+
+    def probe_task(self, task: Task, sandbox: Sandbox, limits: Limits) -> None:
         raise HarnessError(self.problem)
 
 
@@ -79,7 +84,7 @@ def _from_file(path: Path) -> list[tuple[Any, Origin]]:
         for name, cls in vars(module).items()
         if inspect.isclass(cls)
         and cls.__module__ == module.__name__
-        and (issubclass(cls, Evaluator) or hasattr(cls, "get_language"))
+        and (issubclass(cls, Language) or hasattr(cls, "get_language"))
     }
     # A base that the file's other classes share is no plugin by itself.
     complete = [cls for cls in classes if not inspect.isabstract(cls)] or list(classes)
@@ -102,17 +107,15 @@ def _from_entry_point(point: EntryPoint) -> list[tuple[Any, Origin]]:
 
 
 def _evaluator(plugin: Any, origin: Origin, built_in: BuiltIn) -> Evaluator:
-    if not isinstance(plugin, Evaluator):
+    if not isinstance(plugin, Language):
         return Adapter(plugin, origin, built_in, _praison_path())
-    declared = {"names": tuple, "extension": str}
-    if isinstance(plugin, Language):
-        declared |= {"compile": tuple, "run": tuple, "self_test": str}
+    declared = {"names": tuple, "extension": str, "compile": tuple, "run": tuple, "self_test": str}
     for name, kind in declared.items():
         if not isinstance(getattr(plugin, name, None), str if kind is str else (tuple, list)):
             raise TypeError(f"{origin.attribute}.{name} must be a {kind.__name__}")
     plugin.names = (plugin.names[0].lower(), *map(str.lower, plugin.names[1:]))
     plugin.extension = "." + plugin.extension.lstrip(".")
-    return plugin
+    return evaluator_of(plugin)
 
 
 @contextmanager

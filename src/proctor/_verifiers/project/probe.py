@@ -11,10 +11,10 @@ from proctor._core.job import Limits
 from proctor._core.text import clip, decode
 from proctor._tasks.trees import Files
 from proctor._verifiers.outcome import how_it_ended, limit_hit
+from proctor._verifiers.project.files import ProjectFiles
 from proctor._verifiers.project.required import Index, Required
 from proctor._verifiers.project.runners.runner import Outcome
 from proctor._verifiers.project.verdict import grade_of
-from proctor._verifiers.project.workspace import Workspace
 
 _NO_MODULE = re.compile(
     r"No module named '(\w+)'"
@@ -26,13 +26,13 @@ _PYTHON_SYNTAX = re.compile(
 
 
 @dataclass(frozen=True)
-class Probe:
+class Baseline:
     required: Required
     # The reference's, which `validate` need not earn twice.
     grade: Grade | None = None
 
 
-def probe(space: Workspace, run: Callable[[Files], Outcome], limits: Limits) -> Probe:
+def probe(space: ProjectFiles, run: Callable[[Files], Outcome], limits: Limits) -> Baseline:
     """Raises BrokenTaskError."""
     task, project = space.task, space.project
     untouched = run(space.files)
@@ -44,7 +44,7 @@ def probe(space: Workspace, run: Callable[[Files], Outcome], limits: Limits) -> 
         found = _by_reference(space, run(files), limits)
     else:
         _check_loading(space, untouched, limits)
-        found = Probe(_by_untouched(project.must_pass, untouched))
+        found = Baseline(_by_untouched(project.must_pass, untouched))
     if grade_of(untouched, found.required, limits).passed and not project.refactoring:
         also = _unmet(found.grade) if found.grade else ""
         raise BrokenTaskError(
@@ -54,7 +54,7 @@ def probe(space: Workspace, run: Callable[[Files], Outcome], limits: Limits) -> 
     return found
 
 
-def _by_reference(space: Workspace, outcome: Outcome, limits: Limits) -> Probe:
+def _by_reference(space: ProjectFiles, outcome: Outcome, limits: Limits) -> Baseline:
     tests, wanted = outcome.tests or (), space.project.must_pass
     if wanted:
         index = Index([test.name for test in tests])
@@ -69,7 +69,7 @@ def _by_reference(space: Workspace, outcome: Outcome, limits: Limits) -> Probe:
         raise BrokenTaskError(
             f"The task's own reference fails here ({grade.verdict}: {grade.message})"
         )
-    return Probe(required, grade)
+    return Baseline(required, grade)
 
 
 def _by_untouched(wanted: tuple[str, ...], outcome: Outcome) -> Required:
@@ -90,7 +90,7 @@ def _unmet(reference: Grade) -> str:
     return f"{failed[0]} does not count, as it fails with the reference too. " if failed else ""
 
 
-def _check_loading(space: Workspace, outcome: Outcome, limits: Limits) -> None:
+def _check_loading(space: ProjectFiles, outcome: Outcome, limits: Limits) -> None:
     """With no reference to show the tests sound, looks for faults that no answer could mend."""
     execution = outcome.execution
     said = [decode(execution.stdout), decode(execution.stderr)]
@@ -114,7 +114,7 @@ def _bad_syntax(output: str, fixed: Mapping[str, str]) -> str | None:
     return None
 
 
-def _lacking_module(output: str, fixed: Mapping[str, str], space: Workspace) -> str | None:
+def _lacking_module(output: str, fixed: Mapping[str, str], space: ProjectFiles) -> str | None:
     for name in {python or node for python, node in _NO_MODULE.findall(output)}:
         imported = re.compile(rf"""(?:import|from|require)[ (]+['"]?{re.escape(name)}\b""")
         is_asked = name in space.task.prompt and space.may_add(name)

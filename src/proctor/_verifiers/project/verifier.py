@@ -2,24 +2,24 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from proctor._answers.edits import EditError, NoEditError, diff_of
-from proctor._core.errors import BrokenTaskError
-from proctor._core.grade import Candidate, Grade, Isolation, Submission, Verdict
+from proctor._core.grade import Candidate, Grade, Submission, Verdict
 from proctor._core.job import Limits, Sandbox
-from proctor._core.once import Once
 from proctor._core.project import Project
 from proctor._core.task import Task
 from proctor._core.text import clip, decode
+from proctor._tasks.checks import ProjectCheck
 from proctor._tasks.trees import Files
 from proctor._verifiers.evaluator import Evaluator
 from proctor._verifiers.programs.unsafe import unsafe_use
-from proctor._verifiers.project.probe import Probe, probe
+from proctor._verifiers.project.files import ProjectFiles
+from proctor._verifiers.project.probe import Baseline, probe
 from proctor._verifiers.project.runners import runner_for
 from proctor._verifiers.project.runners.runner import Outcome
 from proctor._verifiers.project.verdict import grade_of
-from proctor._verifiers.project.workspace import Workspace
+from proctor._verifiers.verifier import Context, Probe, Verifier
 
 _DIFF_CHARACTERS = 1 << 20
 _BY_STATUS = (
@@ -31,13 +31,18 @@ _OPEN_TESTS = (
 )
 
 
-class ProjectEvaluator(Evaluator):
+@dataclass(frozen=True, kw_only=True)
+class _Probed(Probe):
+    baseline: Baseline
+
+
+class ProjectEvaluator(Evaluator, Verifier[ProjectCheck]):
     extension = ".diff"
 
     def __init__(self, project: Project) -> None:
         self.names = (project.runner or "command",)
         self._runner, self._version = runner_for(project), ""
-        self._probes: Once[Probe | str] = Once()
+        self.verifiers = {ProjectCheck: self}
 
     def supports(self, task: Task) -> bool:
         return task.project is not None
@@ -58,19 +63,25 @@ class ProjectEvaluator(Evaluator):
     def stub(self, task: Task) -> str:
         return ""
 
-    def probe_task(self, task: Task, sandbox: Sandbox, limits: Limits) -> Isolation | None:
+    def candidate(self, submission: Submission) -> Candidate:
+        return Candidate("", "", edits=submission)
+
+    def probe(self, check: ProjectCheck, context: Context) -> Probe:
         """The tests share a process with the answer's code, so a project is never `isolated`."""
-        space = Workspace(task, self._runner.configuration)
-        self._probe(space, sandbox, limits)
-        return _isolation(space.project)
+        (task, sandbox, limits), project = context, check.project
+        space = ProjectFiles(task, self._runner.configuration)
+        baseline = probe(space, lambda files: self._run(space, files, sandbox, limits), limits)
+        return _Probed(
+            False, "guarded" if project.runner or project.junit else None, baseline=baseline
+        )
 
-    def grade(self, task: Task, candidate: Candidate, sandbox: Sandbox, limits: Limits) -> Grade:
-        return self.grade_edits(Submission(task, candidate.code), sandbox, limits)
-
-    def grade_edits(self, submission: Submission, sandbox: Sandbox, limits: Limits) -> Grade:
-        task = submission.task
-        space = Workspace(task, self._runner.configuration)
-        found = self._probe(space, sandbox, limits)
+    def verify(
+        self, check: ProjectCheck, answer: Candidate, context: Context, probe: Probe
+    ) -> Grade:
+        assert isinstance(probe, _Probed)
+        (task, sandbox, limits), found = context, probe.baseline
+        space = ProjectFiles(task, self._runner.configuration)
+        submission = answer.edits or Submission(task, answer.code)
         files, fault = _edited(space, submission)
         if fault:
             grade = Grade(Verdict.NO_CODE, fault)
@@ -86,27 +97,13 @@ class ProjectEvaluator(Evaluator):
             grade,
             score=0 if task.fail_fast and not grade.passed else grade.score,
             diff=clip(diff_of(space.files, files), _DIFF_CHARACTERS),
-            isolation=_isolation(space.project),
         )
 
-    def _run(self, space: Workspace, files: Files, sandbox: Sandbox, limits: Limits) -> Outcome:
+    def _run(self, space: ProjectFiles, files: Files, sandbox: Sandbox, limits: Limits) -> Outcome:
         return self._runner.run(space.project, {**files, **space.hidden}, sandbox, limits)
 
-    def _probe(self, space: Workspace, sandbox: Sandbox, limits: Limits) -> Probe:
-        def work() -> Probe | str:
-            try:
-                return probe(space, lambda files: self._run(space, files, sandbox, limits), limits)
-            except BrokenTaskError as error:
-                return str(error)
 
-        task = space.task
-        key = (task.project, task.files, task.reference, task.prompt, limits)
-        if isinstance(found := self._probes.get(key, work), str):
-            raise BrokenTaskError(found)
-        return found
-
-
-def _edited(space: Workspace, submission: Submission) -> tuple[Files, str | None]:
+def _edited(space: ProjectFiles, submission: Submission) -> tuple[Files, str | None]:
     """The files as they now stand, and why the answer is not worth a run."""
     files: Files = space.files
     for reply in submission.earlier:
@@ -130,7 +127,3 @@ def _unsafe_use(before: Files, after: Files, sandbox: Sandbox) -> str | None:
     paths = (path for path in after if path.endswith(".py") and after[path] != before.get(path))
     clean = (path for path in paths if not unsafe_use(decode(before.get(path, b""))))
     return next(filter(None, (unsafe_use(decode(after[path])) for path in clean)), None)
-
-
-def _isolation(project: Project) -> Isolation | None:
-    return "guarded" if project.runner or project.junit else None

@@ -13,10 +13,10 @@ from typing import ClassVar
 from proctor._core.errors import HarnessError, SetupError
 from proctor._core.grade import Reported
 from proctor._core.job import Limits, Sandbox
+from proctor._core.proof import secret
 from proctor._core.text import decode, encode
 from proctor._roots.toolchains.toolchain import Toolchain, ask, locate
 from proctor._tasks.trees import Files
-from proctor._verifiers.project.runners.folder import secret
 from proctor._verifiers.project.runners.results import accounted
 from proctor._verifiers.project.runners.runner import Argv, Outcome
 from proctor._verifiers.project.runners.tool import ToolRunner

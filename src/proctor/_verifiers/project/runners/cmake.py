@@ -9,11 +9,11 @@ from typing import ClassVar
 from proctor._core.errors import HarnessError
 from proctor._core.grade import Reported
 from proctor._core.job import Execution, Limits, Sandbox
+from proctor._core.proof import secret
 from proctor._core.text import decode, encode
 from proctor._roots.toolchains.toolchain import Toolchain, locate
 from proctor._tasks.trees import Files
 from proctor._verifiers.project.runners import c_mains, catch
-from proctor._verifiers.project.runners.folder import secret
 from proctor._verifiers.project.runners.junit_xml import cases_in, result_of
 from proctor._verifiers.project.runners.runner import Argv, Outcome
 from proctor._verifiers.project.runners.tool import SET_UP_LIMITS, ToolRunner

@@ -1,6 +1,5 @@
 """A job whose working folder is a project."""
 
-import secrets
 from collections.abc import Mapping
 
 from proctor._core.job import Job, Limits
@@ -22,8 +21,3 @@ def project_job(script: str, files: Mapping[str, bytes], limits: Limits, *argume
         limits=limits,
         loopback=True,
     )
-
-
-def secret() -> str:
-    """A word that an answer cannot know, and that is a name in any language."""
-    return f"proctor_{secrets.token_hex(12)}"

@@ -8,9 +8,10 @@ from typing import Any, ClassVar
 
 from proctor._core.grade import Reported
 from proctor._core.job import Execution, Limits, Sandbox
+from proctor._core.proof import secret
 from proctor._tasks.trees import Files
 from proctor._verifiers.outcome import limit_hit
-from proctor._verifiers.project.runners.folder import PROJECT, secret
+from proctor._verifiers.project.runners.folder import PROJECT
 from proctor._verifiers.project.runners.runner import Argv, Outcome
 from proctor._verifiers.project.runners.tool import ToolRunner
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import ClassVar
 
 from proctor._core.job import Limits, Sandbox
+from proctor._core.proof import secret
+from proctor._harness import HARNESS
 from proctor._roots.toolchains.jdk import JAVAC, JVM, java_toolchain
 from proctor._roots.toolchains.toolchain import Toolchain
 from proctor._tasks.trees import Files
-from proctor._verifiers.harness import HARNESS
 from proctor._verifiers.project.runners.events import read_events
-from proctor._verifiers.project.runners.folder import secret
 from proctor._verifiers.project.runners.runner import Argv, Outcome
 from proctor._verifiers.project.runners.tool import ToolRunner
 

@@ -9,11 +9,11 @@ from importlib.metadata import EntryPoints, entry_points
 from typing import ClassVar
 
 from proctor._core.job import Limits, Sandbox
+from proctor._core.proof import secret
+from proctor._harness import HARNESS
 from proctor._roots.toolchains.pytest_copy import pytest_for
 from proctor._tasks.trees import Files
-from proctor._verifiers.harness import HARNESS
 from proctor._verifiers.project.runners.events import read_events
-from proctor._verifiers.project.runners.folder import secret
 from proctor._verifiers.project.runners.runner import Argv, Outcome
 from proctor._verifiers.project.runners.tool import SET_UP_LIMITS, ToolRunner, output_of
 

@@ -10,6 +10,7 @@ from proctor._cache.builds import repair
 from proctor._core.errors import HarnessError, SetupError
 from proctor._core.job import Execution, Job, Limits, Sandbox
 from proctor._core.project import Project
+from proctor._core.proof import without_secrets
 from proctor._core.text import clip, decode, encode
 from proctor._roots.toolchains.toolchain import Toolchain
 from proctor._tasks.trees import Files
@@ -18,7 +19,6 @@ from proctor._verifiers.project.runners.folder import project_job
 from proctor._verifiers.project.runners.landlock import with_landlock_shims
 from proctor._verifiers.project.runners.results import held_to_status, merged
 from proctor._verifiers.project.runners.runner import Argv, Outcome, Runner
-from proctor._verifiers.tests.guarded import without_secrets
 
 SET_UP_LIMITS = Limits(cpu_seconds=120, disk_mb=1024)
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from proctor._core.project import RunnerName
 from proctor._core.text import encode
+from proctor._languages.node_source import resource
 from proctor._verifiers.tests.node.plan import Plan
-from proctor._verifiers.tests.node.scripts import resource
 
 CONFIGURATION = "proctor.config.mjs"
 _EXPORTS = "./answer.exports.js"

@@ -7,12 +7,15 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from proctor._answers.code.grammar import Grammar
+from proctor._answers.code.parser import join
 from proctor._answers.code.syntax import split
+from proctor._answers.code.syntax_parser import completed
 from proctor._answers.code.syntax_tree import descendants, parse, text_of
 from proctor._core.project import RunnerName
+from proctor._core.task import Task
 from proctor._core.text import decode, encode
+from proctor._languages.node_source import awaits_at_top
 from proctor._tasks.checks import TestsCheck
-from proctor._verifiers.tests.node.scripts import awaits_at_top, tests_of
 
 _PROTECTED = {
     "assert",
@@ -32,6 +35,7 @@ _GLOBALS |= {"Error", "TypeError", "RangeError", "SyntaxError", "parseFloat", "i
 _PACKAGE = re.compile(
     r"""(?:^import [^;"']*|^(?:const|let|var) .*require\()["'](?!\.)([^"']+)""", re.M
 )
+_OWN_IMPORT = re.compile(r"^import (?!type )([^;\"']+) from [\"']\.[^\"']*[\"']", re.MULTILINE)
 _EXTENDED = re.compile(r"\b(?:test|it|describe)\.(?:each|concurrent)\b")
 _AWAITS = re.compile(r"\basync\b|\.(?:then|catch)\(|\A\w+\(\)\Z")
 # By these, tests reach the process that the solution runs in, or hand it their own objects.
@@ -165,3 +169,26 @@ def _is_compared(call: Node | None) -> bool:
 
 def _is_literal(node: Node) -> bool:
     return all(each.type in _LITERALS for each in descendants(node))
+
+
+def tests_of(check: TestsCheck, language: Grammar) -> str:
+    """The tests, with the starter's helpers that they call, which a solution may not replace."""
+    tests = _OWN_IMPORT.sub(_as_require, check.source)
+    if not (check.starter and check.entry_point):
+        return tests
+    words = set(re.findall(r"\w+", tests))
+    taken = {check.entry_point} | {name for item in split(tests, language) for name in item.names}
+    starter = split(completed(Task("", "", starter=check.starter), "", language), language)
+    helpers = [item for item in starter if item.names and not item.names & taken]
+    return f"{join(helpers)};{tests}" if any(item.names & words for item in helpers) else tests
+
+
+def _as_require(found: re.Match[str]) -> str:
+    """To tests, every relative path is the solution."""
+    binding = found[1].strip()
+    if binding.startswith("{"):
+        binding = re.sub(r"\btype \w+,?", "", binding)
+        return f'const {binding.replace(" as ", ": ")} = require(".")'
+    if binding.startswith("*"):
+        return f'const {binding.split()[-1]} = require(".")'
+    return f'const {binding} = require(".").default ?? require(".").{binding} ?? require(".")'

@@ -1,17 +1,20 @@
 """Grading a solution by test code: by a table, or by the plain run and then a run apart."""
 
 import re
-import secrets
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from proctor._core.grade import Grade
+from proctor._core.errors import SetupError
+from proctor._core.grade import Candidate, Grade
 from proctor._core.job import Job, Limits, Sandbox
+from proctor._core.proof import secret
+from proctor._core.task import Task
 from proctor._core.text import encode
 from proctor._harness.python.plan import Plan
 from proctor._harness.python.report import SOLUTION_FILE, TESTS_FILE
 from proctor._roots.toolchains.pytest_copy import pytest_for
-from proctor._tasks.checks import TestsCheck
+from proctor._tasks.checks import TestsCheck, tests_check
 from proctor._verifiers.harness import (
     Report,
     python_job,
@@ -29,6 +32,7 @@ from proctor._verifiers.tests.python.failure import explained, failure_of, state
 from proctor._verifiers.tests.python.plan import asked_for, plan_tests
 from proctor._verifiers.tests.python.table import UndecidedError, read_table
 from proctor._verifiers.tests.python.table_run import grade_table
+from proctor._verifiers.verifier import Context, Probe, Verifier
 
 _TESTS = "program codec frames plan guards rewrite results stubs tests"
 _SERVER = "program codec frames stand_in serve"
@@ -41,20 +45,39 @@ _EMPTY_CLASS = """class {}:
 """
 
 
-def grade_tests(
-    check: TestsCheck, code: str, sandbox: Sandbox, limits: Limits, *, isolated: bool
-) -> Grade:
-    plan = plan_tests(check)
-    if table := read_table(check):
-        with suppress(UndecidedError):
-            return grade_table(table, plan, code, sandbox, limits)
-    grade = _plain(plan, code, sandbox, limits, on_disk=not isolated or reads_itself(code))
-    if not (isolated and grade.passed):
-        return grade
-    return with_run_apart(grade, _apart(plan, code, sandbox, relaxed(limits)))
+class PythonTests(Verifier[TestsCheck]):
+    def probe(self, check: TestsCheck, context: Context) -> Probe:
+        _, sandbox, limits = context
+        passes_empty = _passes_empty(check, sandbox, limits)
+        return Probe(
+            passes_empty, "isolated" if _can_run_apart(check, sandbox, limits) else "guarded"
+        )
+
+    def verify(self, check: TestsCheck, answer: Candidate, context: Context, probe: Probe) -> Grade:
+        (_, sandbox, limits), plan, code = context, plan_tests(check), answer.code
+        if table := read_table(check):
+            with suppress(UndecidedError):
+                return grade_table(table, plan, code, sandbox, limits)
+        isolated = probe.isolation == "isolated"
+        grade = _plain(plan, code, sandbox, limits, on_disk=not isolated or reads_itself(code))
+        if not (isolated and grade.passed):
+            return grade
+        return with_run_apart(grade, _apart(plan, code, sandbox, relaxed(limits)))
 
 
-def passes_empty(check: TestsCheck, sandbox: Sandbox, limits: Limits) -> bool:
+def check_has_pytest(sandbox: Sandbox, tasks: Sequence[Task]) -> None:
+    """An image is lent nothing, and tests that cannot start would count against the model."""
+    for task in tasks:
+        if task.tests and plan_tests(tests_check(task)).runner == "pytest":
+            trial = Job((sandbox.python, "-c", "import pytest"), limits=Limits(30))
+            if not sandbox.run(trial).succeeded:
+                raise SetupError(
+                    f"{task.id} needs pytest, which its image lacks. Install it there."
+                )
+            return
+
+
+def _passes_empty(check: TestsCheck, sandbox: Sandbox, limits: Limits) -> bool:
     """Whether functions that do nothing pass. Raises BrokenTaskError when the tests cannot load."""
     plan = plan_tests(check)
     called = {check.entry_point, *re.findall(r"\b(\w++)\(", plan.source)}
@@ -74,7 +97,7 @@ def passes_empty(check: TestsCheck, sandbox: Sandbox, limits: Limits) -> bool:
     return _plain(plan, "".join(stubs), sandbox, limits, probing=True).passed
 
 
-def can_run_apart(check: TestsCheck, sandbox: Sandbox, limits: Limits) -> bool:
+def _can_run_apart(check: TestsCheck, sandbox: Sandbox, limits: Limits) -> bool:
     plan = plan_tests(check)
     if read_table(check):
         return True
@@ -96,7 +119,7 @@ def _plain(
     on_disk: bool = True,
     probing: bool = False,
 ) -> Grade:
-    proof = secrets.token_hex(8)
+    proof = secret()
     job = _tests_job(plan, code, proof, sandbox, limits, probing)
     execution = sandbox.run(job if on_disk else _in_memory(plan, job))
     return with_output(_explained(plan, *tests_grade(execution, proof, limits)), execution)

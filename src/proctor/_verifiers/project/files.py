@@ -11,7 +11,7 @@ from proctor._tasks.trees import Files, check_paths, check_size, read_tree
 from proctor._verifiers.project.permissions import Permissions
 
 
-class Workspace:
+class ProjectFiles:
     def __init__(self, task: Task, configuration: Sequence[str]) -> None:
         assert task.project
         self.task, self.project = task, task.project

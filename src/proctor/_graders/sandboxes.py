@@ -1,4 +1,4 @@
-"""Which station a task is graded at: the machine's own, or one for its environment."""
+"""Which verifier a task is graded at: the machine's own, or one for its environment."""
 
 import shlex
 import threading
@@ -13,7 +13,6 @@ from proctor._core.grade import GradingSettings
 from proctor._core.job import Sandbox
 from proctor._core.project import Environment
 from proctor._core.stopping import Stop, holding
-from proctor._graders.station import Station
 from proctor._roots.environment_sandbox import EnvironmentSandbox
 from proctor._roots.image import ImageInstaller
 from proctor._roots.installer import PREPARE_COMMAND, Installer, InstallOptions
@@ -21,6 +20,7 @@ from proctor._roots.installers import installers_for
 from proctor._roots.prepared import Installed
 from proctor._sandbox import check_takes_image, open_sandbox
 from proctor._verifiers.registry import Registry
+from proctor._verifiers.task import TaskVerifier
 
 # Each has warm workers, and a suite may have hundreds of environments.
 _MOST_OPEN = 8
@@ -32,15 +32,15 @@ _CHECKING_SHARE = 0.05
 class _Entry:
     installers: list[Installer]
     installed: list[Installed] = field(default_factory=list)
-    station: Station | None = None
-    # Its station's, last, and those of earlier builds, in which jobs may still be running.
+    verifier: TaskVerifier | None = None
+    # Its verifier's, last, and those of earlier builds, in which jobs may still be running.
     sandboxes: list[Sandbox] = field(default_factory=list)
     users: int = 0
     next_check: float = 0
     turn: threading.Lock = field(default_factory=threading.Lock)
 
 
-class Stations:
+class Sandboxes:
     """Safe from several threads. Only with `install` does it ever install anything."""
 
     def __init__(
@@ -53,14 +53,14 @@ class Stations:
         self._settings, self._install_options = settings, install
         self._open = partial(open_sandbox, python=settings.python, hidden=hidden, workers=workers)
         registry = Registry(settings.plugins)
-        self.plain = Station(self._open(settings.sandbox), registry)
+        self.plain = TaskVerifier(self._open(settings.sandbox), registry)
         self._lock = threading.Lock()
         # Least recently used first.
         self._entries: dict[Environment, _Entry] = {}
         self._closed = False
 
     @contextmanager
-    def at(self, needs: Environment | None) -> Iterator[Station]:
+    def at(self, needs: Environment | None) -> Iterator[TaskVerifier]:
         """Raises NotPreparedError for an environment that is missing or damaged."""
         if needs is None:
             yield self.plain
@@ -74,8 +74,8 @@ class Stations:
         try:
             # Others need it too, so this caller's leaving does not stop the work.
             with holding(entry.turn), Stop().applied():
-                station = self._ready(entry)
-            yield station
+                verifier = self._ready(entry)
+            yield verifier
         finally:
             self._leave(needs, entry)
 
@@ -91,18 +91,20 @@ class Stations:
         for sandbox in (self.plain.sandbox, *sandboxes):
             sandbox.close()
 
-    def _ready(self, entry: _Entry) -> Station:
+    def _ready(self, entry: _Entry) -> TaskVerifier:
         if (started := time.monotonic()) >= entry.next_check:
             installed = list(map(self._find, entry.installers))
             # A build's time is not a check's.
             entry.next_check = started + min(time.monotonic() - started, 1) / _CHECKING_SHARE
             if installed != entry.installed:
-                entry.installed, entry.station = installed, None
-        if entry.station is None:
-            entry.station = Station(self._add_sandbox(entry), Registry(self._settings.plugins))
+                entry.installed, entry.verifier = installed, None
+        if entry.verifier is None:
+            entry.verifier = TaskVerifier(
+                self._add_sandbox(entry), Registry(self._settings.plugins)
+            )
         elif not entry.sandboxes:
-            entry.station.sandbox = self._add_sandbox(entry)
-        return entry.station
+            entry.verifier.sandbox = self._add_sandbox(entry)
+        return entry.verifier
 
     def _find(self, installer: Installer) -> Installed:
         if self._install_options:
