@@ -109,7 +109,9 @@ def stored(run, folder):
         store.save_info(run.info)
         store.save_tasks(dict(enumerate(run.tasks.values())))
         store.save_samples(enumerate(run.samples))
-        store.save_grades((each, each.grade) for each in run.samples if each.grade)
+        for each in run.samples:
+            if each.grade:
+                store.save_grade(each, each.grade)
         store.commit()
     write_envelope(Path(folder), read_record(folder))
     return Path(folder)

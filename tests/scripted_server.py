@@ -120,6 +120,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         request = Received(self.path, {k.lower(): v for k, v in self.headers.items()}, body)
+        if self.path == "/api/show":
+            return self.do_GET()
         self.server.owner.requests.append(request)
         action = self.server.owner.script(request)
         if isinstance(action, str):
@@ -127,9 +129,11 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(action, Answer):
             protocols = {"messages": _anthropic, "responses": _responses}
             protocol = protocols.get(self.path.rpartition("/")[2], _openai)
-            action = Stream(protocol(request, action))
+            is_ollama = self.path.startswith("/api/")
+            action = _ollama(request, action) if is_ollama else Stream(protocol(request, action))
         with suppress(ConnectionError):
             self._refuse(action) if isinstance(action, Refusal) else self._stream(action)
+        return None
 
     def _refuse(self, refusal):
         self.send_response(refusal.status)
@@ -218,3 +222,16 @@ def _anthropic(request, answer):
     delta = {"stop_reason": "max_tokens" if answer.truncated else "end_turn"}
     yield {"type": "message_delta", "delta": delta, "usage": {"output_tokens": tokens_out}}
     yield {"type": "message_stop"}
+
+
+def ndjson(*events):
+    return Stream([f"{json.dumps(event)}\n" for event in events], "application/x-ndjson")
+
+
+def _ollama(request, answer):
+    said = {"content": answer.text, "thinking": answer.reasoning}
+    text = {"message": said} if "messages" in request.body else {"response": answer.text}
+    reason = "length" if answer.truncated else "stop"
+    return ndjson(
+        text, {"done": True, "done_reason": reason, "prompt_eval_count": 10, "eval_count": 20}
+    )

@@ -12,6 +12,9 @@ from scripted_server import Refusal
 
 import proctor
 from proctor import _cli
+from proctor._core.grade import GradeFacts
+from proctor._core.model import ReplyFacts
+from proctor._core.record import StepSummary
 from proctor._results.attest.envelope import write_envelope
 from proctor._results.export.exports import FORMATS
 from proctor._store import read_record, reader
@@ -64,8 +67,8 @@ def change(statement):
     "statement",
     [
         "UPDATE samples SET reply = replace(reply, 'return 0', 'return 7') WHERE task = 1",
-        "UPDATE retries SET told = replace(told, 'Fix', 'Hint')",
-        "UPDATE retries SET reply = replace(reply, 'return 1', 'return 2')",
+        "UPDATE steps SET told = replace(told, 'Fix', 'Hint')",
+        "UPDATE steps SET reply = replace(reply, 'return 1', 'return 2')",
         "UPDATE samples SET attempts_allowed = 1",
     ],
 )
@@ -78,7 +81,7 @@ def test_the_signature_covers_every_turn(run, statement, monkeypatch):
 
 def test_verify_notices_a_pass_that_was_moved_to_the_first_attempt(run):
     assert proctor.verify("run", regrade=True, workers=1).ok
-    change("UPDATE samples SET grade = replace(grade, 'wrong_answer', 'passed') WHERE task = 1")
+    change("UPDATE steps SET grade = replace(grade, 'wrong_answer', 'passed') WHERE task = 1")
     write_envelope(Path("run"), read_record("run"), Path("k.key"))
     found = proctor.verify("run", regrade=True, workers=1).checks[-1]
     assert not found.ok
@@ -160,6 +163,6 @@ def test_bad_attempts_are_refused_with_their_line(numbers, fields, problem):
 def test_a_large_run_keeps_no_attempts_text_in_memory(run, monkeypatch):
     whole = {form: exported(form) for form in FORMATS}
     monkeypatch.setattr(reader, "WHOLE_CHARACTERS", 0)
-    texts = {(a.reply.text, a.told, a.grade.code) for a in read_record("run").attempts()}
-    assert texts == {("", "", "")}
+    kinds = {(type(a), type(a.reply), type(a.grade)) for a in read_record("run").attempts()}
+    assert kinds == {(StepSummary, ReplyFacts, GradeFacts)}
     assert {form: exported(form) for form in FORMATS} == whole

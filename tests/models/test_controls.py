@@ -13,13 +13,15 @@ from scripted_model import ask, asking, serving
 from scripted_server import Refusal, error, in_turn
 
 from proctor._core.errors import ModelAccessError
-from proctor._core.model import Message, Request, Sampling
+from proctor._core.message import Message
+from proctor._core.model import Request, Sampling
 from proctor._models.failures import RequestError
 from proctor._models.offer import Offer, Setting
 
 TURNS = (("system", "Be brief"), ("user", "1+1"), ("assistant", "2"), ("user", "2+2"))
 LOW, BUDGET = {"reasoning_effort": "low"}, {"thinking_budget": 2000}
-ENABLED = {"thinking": {"type": "enabled", "budget_tokens": 2000}}
+ENABLED = {"thinking": {"type": "enabled", "budget_tokens": 2000, "display": "summarized"}}
+ROUTED = {"provider": {"require_parameters": True}}
 DISABLED = {"thinking": {"type": "disabled"}}
 
 
@@ -57,13 +59,20 @@ def test_a_conversation_is_sent_as_the_sdks_own_types_describe(name, settings, k
             (prefix, LOW, LOW)
             for prefix in ("openai", "azure", "gemini", "xai", "groq", "deepseek", "mistral")
         ),
-        *((prefix, LOW, LOW) for prefix in ("together", "ollama", "vllm", "sglang")),
-        ("openrouter", LOW, {"reasoning": {"effort": "low"}}),
-        ("openrouter", BUDGET, {"reasoning": {"max_tokens": 2000}}),
+        *((prefix, LOW, LOW) for prefix in ("together", "vllm", "sglang")),
+        ("openrouter", LOW, {"reasoning": {"effort": "low"}, **ROUTED}),
+        ("openrouter", BUDGET, {"reasoning": {"max_tokens": 2000}, **ROUTED}),
         ("vllm", BUDGET, {"thinking_token_budget": 2000}),
         ("gemini", BUDGET, {"extra_body": {"google": {"thinking_config": BUDGET}}}),
         ("mistral", {"seed": 7}, {"random_seed": 7}),
-        ("anthropic", LOW, {"output_config": {"effort": "low"}, "thinking": {"type": "adaptive"}}),
+        (
+            "anthropic",
+            LOW,
+            {
+                "output_config": {"effort": "low"},
+                "thinking": {"type": "adaptive", "display": "summarized"},
+            },
+        ),
         ("anthropic", BUDGET, ENABLED),
         ("anthropic", {"thinking_budget": 0}, DISABLED),
         ("anthropic", {"reasoning_effort": "none"}, DISABLED),
@@ -71,7 +80,7 @@ def test_a_conversation_is_sent_as_the_sdks_own_types_describe(name, settings, k
         (
             "openrouter",
             LOW | {"param": {"reasoning": {"exclude": True}}},
-            {"reasoning": {"effort": "low", "exclude": True}},
+            {"reasoning": {"effort": "low", "exclude": True}, **ROUTED},
         ),
     ],
 )

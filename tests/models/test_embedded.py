@@ -4,7 +4,8 @@ import psutil
 import pytest
 
 from proctor._core.errors import ModelAccessError
-from proctor._core.model import Message, Request, Sampling
+from proctor._core.message import Message
+from proctor._core.model import Request, Sampling
 from proctor._models import open_model
 
 NAME = "local/HuggingFaceTB/SmolLM2-135M-Instruct"

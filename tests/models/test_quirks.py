@@ -7,10 +7,9 @@ from anthropic.types import RawMessageStreamEvent
 from openai.types import CompletionUsage
 from pydantic import TypeAdapter
 from scripted_model import HELLO, ask, asking, serving, usage
-from scripted_server import DONE, Answer, Refusal, Stream, chunk, error
+from scripted_server import DONE, Refusal, Stream, chunk, error
 
 from proctor._core.errors import ModelAccessError
-from proctor._core.model import Request
 from proctor._models import failures
 
 
@@ -131,30 +130,3 @@ def test_mistrals_chunks_are_read():
     events = [chunk(content=[thought]), chunk(content=[thought, {"type": "text", "text": "a"}])]
     reply, [_] = ask(Stream([*events, chunk("model_length", content="b"), DONE]), name="mistral/m")
     assert (reply.text, reply.reasoning, reply.truncated) == ("ab", "hmhm", True)
-
-
-@pytest.mark.parametrize("part", ["content", "reasoning"])
-def test_ollamas_loop_is_a_cut_reply_and_its_crash_is_not(part):
-    loop = Stream([chunk(**{part: piece}) for piece in ["def", "a", *[" a"] * 30]])
-    reply, [_] = ask(loop, "a second try", name="ollama/m")
-    assert (reply.truncated, reply.error) == (True, None)
-    assert reply.text + reply.reasoning == "defa" + " a" * 30
-    crash = Stream([chunk(**{part: str(number)}) for number in range(40)])
-    assert ask(crash, "whole", name="ollama/m")[0].text == "whole"
-
-
-@pytest.mark.parametrize(
-    ("context", "characters", "tokens_in", "warns"),
-    [
-        (None, 100, 4096, True),
-        (8192, 100, 4096, False),
-        (8192, 40_000, 4096, True),
-        (512, 100, 500, True),
-        (None, 100, 30, False),
-    ],
-)
-def test_a_prompt_that_ollama_may_have_cut_earns_a_warning(context, characters, tokens_in, warns):
-    loaded = {"models": [{"name": "m:latest", "context_length": context}]}
-    options = {"name": "ollama/m", "pages": {"/api/ps": context and loaded}}
-    reply, _ = ask(Answer("x", usage=(tokens_in, 20)), request=Request("a" * characters), **options)
-    assert [f"{context or 4096:,} tokens" in text for text in reply.warnings] == [True] * warns

@@ -12,6 +12,7 @@ from scripted_server import Answer, Refusal, Stream, error
 
 from proctor._core.errors import ModelAccessError
 from proctor._models import failures
+from proctor._models.providers import Provider
 from proctor._models.responses_api import ResponsesApi
 from proctor._models.transcript import Transcript
 
@@ -157,7 +158,7 @@ KEYS = st.sampled_from(["type", "delta", "response", "status", "output", "usage"
 def test_any_event_is_read_or_is_called_malformed(sent):
     transcript = Transcript()
     try:
-        ResponsesApi("m", None, {}).read(sent, transcript)
+        ResponsesApi("m", Provider("openai")).read(sent, transcript)
     except (ValueError, failures.RequestError):
         assert not transcript.ended
     assert all(isinstance(piece, str) for piece in transcript.text)

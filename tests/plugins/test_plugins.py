@@ -197,4 +197,4 @@ def test_a_plugin_replaces_a_built_in_only_where_it_sees_every_check(plugin):
     registry = plugin(PASSES, language="python")
     plain, tested = Task("t", "", "py", expected="1"), Task("t", "", "py", tests="assert f()")
     assert type(registry.for_task(plain)).__name__ == "Adapter"
-    assert type(registry.for_task(tested)).__name__ == "Python"
+    assert type(registry.for_task(tested)).__name__ == "PythonEvaluator"

@@ -58,16 +58,3 @@ def test_an_unknown_language_gets_a_suggestion():
 def test_tests_are_never_silently_left_out():
     with pytest.raises(InputError, match="html evaluator cannot run"):
         Registry().for_task(Task("t", "", language="html", tests="x"))
-
-
-def test_a_plugin_for_a_language_that_is_now_built_in_gets_the_code_that_it_always_did(tmp_path):
-    plugin = tmp_path / "mine.py"
-    plugin.write_text(
-        "from proctor import BaseEvaluator\n"
-        "class Sql(BaseEvaluator):\n"
-        "    def get_language(self): return 'sql'\n"
-        "    def evaluate(self, *arguments): return {'score': 100, 'passed': True}\n"
-    )
-    task = Task("t", "", language="sql", expected="1")
-    evaluator = Registry([str(plugin)]).for_task(task)
-    assert evaluator.extract(task, "pragma user_version").code.strip() == "pragma user_version"

@@ -15,7 +15,7 @@ from proctor._runs.confirm import _with_bounded_limits
 from proctor._store import read_record
 
 CALL_IT_PASSED = (
-    """UPDATE samples SET grade = json_set(grade, '$.verdict', 'passed', '$.score', 100.0)"""
+    """UPDATE steps SET grade = json_set(grade, '$.verdict', 'passed', '$.score', 100.0)"""
 )
 WEAKEN_TESTS = """UPDATE tasks SET task = json_set(
     task, '$.tests', 'assert ' || json_extract(task, '$.entry_point') || '.__code__.co_code',
@@ -88,13 +88,13 @@ def test_a_changed_metric_is_found_and_cannot_be_signed(run):
 @pytest.mark.parametrize(
     ("statement", "changed"),
     [
-        ("UPDATE samples SET reply = json_set(reply, '$.text', 'x') WHERE task = 0", "samples"),
-        ("UPDATE samples SET grade = replace(grade, 'wrong_answer', 'timeout')", "samples"),
-        ("UPDATE samples SET grade = json_set(grade, '$.code', 'x')", "samples"),
+        ("UPDATE steps SET reply = json_set(reply, '$.text', 'x') WHERE task = 0", "samples"),
+        ("UPDATE steps SET grade = replace(grade, 'wrong_answer', 'timeout')", "samples"),
+        ("UPDATE steps SET grade = json_set(grade, '$.code', 'x')", "samples"),
         ("DELETE FROM samples WHERE task = 4", "samples"),
         (WEAKEN_TESTS, "tasks"),
         ("UPDATE run SET info = json_set(info, '$.model.id', 'rival')", "settings"),
-        ("UPDATE samples SET reply = json_set(reply, '$.tokens_in', 'many')", "malformed"),
+        ("UPDATE steps SET reply = json_set(reply, '$.tokens_in', 'many')", "malformed"),
     ],
 )
 def test_a_change_to_the_store_is_found(run, statement, changed):
@@ -106,9 +106,9 @@ def test_a_change_to_the_store_is_found(run, statement, changed):
     "statements",
     [
         [CALL_IT_PASSED],
-        ["UPDATE samples SET grade = replace(grade, 'wrong_answer', 'harness_error')"],
+        ["UPDATE steps SET grade = replace(grade, 'wrong_answer', 'harness_error')"],
         [
-            "UPDATE samples SET grade = NULL WHERE task = 4",
+            "UPDATE steps SET grade = NULL WHERE task = 4",
             "UPDATE run SET info = json_set(info, '$.broken_tasks', json((SELECT json_group_object("
             "json_extract(task, '$.id'), 'so I say') FROM tasks WHERE position = 4)))",
         ],
@@ -151,7 +151,7 @@ def test_the_run_chooses_no_plugin_interpreter_or_sandbox(run, tmp_path):
     forge(
         run,
         f"UPDATE run SET info = json_set(info, '$.grading', json('{json.dumps(grading)}'))",
-        f"UPDATE samples SET reply = '{reply}' WHERE task = 0",
+        f"UPDATE steps SET reply = '{reply}' WHERE task = 0",
     )
     assert "used --plugin and --python" in failures(run, regrade=True)["regrade"]
     assert not canary.exists()
@@ -165,7 +165,7 @@ def test_the_run_cannot_lift_the_limits():
 
 
 def test_a_judged_score_is_not_called_confirmed(run):
-    forge(run, """UPDATE samples SET grade = json_set(grade, '$.judgement', json('{"text":""}'))""")
+    forge(run, """UPDATE steps SET grade = json_set(grade, '$.judgement', json('{"text":""}'))""")
     assert "cannot be reproduced" in failures(run, regrade=True)["regrade"]
 
 

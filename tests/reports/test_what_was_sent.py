@@ -10,7 +10,8 @@ from report_page import part
 from scripted_server import Answer, Refusal, ScriptedServer
 
 import proctor
-from proctor._core.model import Message, ModelInfo, Sampling
+from proctor._core.message import Message
+from proctor._core.model import ModelInfo, Sampling
 from proctor._results.compare.comparison import compare_records
 from proctor._results.export.exports import rows
 from proctor._results.text.settings import refused_settings, sent_in_brief

@@ -8,7 +8,7 @@ import pytest
 from command_line import proctor as command
 from hypothesis import given
 from hypothesis import strategies as st
-from scripted_server import Answer, Refusal, ScriptedServer
+from scripted_server import Refusal, ScriptedServer
 
 import proctor
 from proctor._core.errors import InputError
@@ -41,7 +41,7 @@ def server():
 
 
 def sampling(**options):
-    return sampling_of(options, ONE_TASK, ONE_TASK.tasks)
+    return sampling_of(options, ONE_TASK, ONE_TASK.tasks, "m")
 
 
 def test_flags_join_the_suites_config_and_no_secret_is_stored(server, monkeypatch):
@@ -86,17 +86,6 @@ def test_a_refused_effort_leaves_no_run(server):
     with pytest.raises(proctor.ProctorError, match=r"--reasoning-effort.*Unrecognized"):
         proctor.run(ONE_TASK, "m", base_url=server.url, reasoning_effort="low")
     assert not list(Path().glob("runs/*"))
-
-
-def test_ollamas_warnings_are_said_and_stay_with_the_run(server, capsys):
-    server.script = lambda request: Answer("x", usage=(4096, 1))
-    options = {"base_url": server.url, "param": {"top_k": 5, "presence_penalty": 1}}
-    first, again, longer = (proctor.run(ONE_TASK, "ollama/m", n=n, **options) for n in (1, 1, 2))
-    assert first.envelope == again.envelope
-    assert capsys.readouterr().err.count("OLLAMA_CONTEXT_LENGTH") == 3
-    for run in (first, longer):
-        ignored, cut = (text for text in run.envelope["warnings"] if "Ollama" in text)
-        assert ("--param top_k" in ignored, "4,096 tokens" in cut) == (True, True)
 
 
 @pytest.mark.parametrize("saved", ["é {a}\n{prompt}", "\ufeffé {a}\r\n{prompt}\r\n\r\n"])

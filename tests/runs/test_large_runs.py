@@ -27,7 +27,7 @@ def outputs():
 def test_every_output_is_the_same(run, monkeypatch):
     whole = outputs()
     monkeypatch.setattr(reader, "WHOLE_CHARACTERS", 0)
-    assert {sample.reply.text for sample in read_record("run").samples} == {""}
+    assert not any(hasattr(sample.reply, "text") for sample in read_record("run").samples)
     assert outputs() == whole
     assert "said 7" in whole[0]["jsonl"]
     assert proctor.verify("run", key="k.pub", regrade=True).ok

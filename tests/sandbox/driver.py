@@ -8,10 +8,13 @@ import json
 import sys
 from dataclasses import asdict
 
+from proctor._core.grade import Candidate
 from proctor._core.job import Image, Limits
+from proctor._core.task import Task
 from proctor._sandbox import open_sandbox
 from proctor._tasks.checks import TestsCheck
-from proctor._verifiers.tests.python.verifier import grade_tests
+from proctor._verifiers.tests.python.verifier import PythonTests
+from proctor._verifiers.verifier import Context, Probe
 
 options = json.loads(sys.argv[1])
 if "image" in options:
@@ -21,8 +24,8 @@ print(json.dumps(asdict(sandbox.confinement)), flush=True)
 for line in sys.stdin:
     request = json.loads(line)
     check, limits = TestsCheck(request["tests"], None, False, "", "", None), request["limits"]
-    grade = grade_tests(
-        check, request["solution"], sandbox, Limits(**limits), isolated=request["isolated"]
-    )
+    context = Context(Task("", ""), sandbox, Limits(**limits))
+    probe = Probe(isolation="isolated" if request["isolated"] else "guarded")
+    grade = PythonTests().verify(check, Candidate(request["solution"], ""), context, probe)
     print(json.dumps(asdict(grade)), flush=True)
 sandbox.close()

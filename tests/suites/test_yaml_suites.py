@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from proctor._core.errors import InputError
-from proctor._core.model import Message
+from proctor._core.message import Message
 from proctor._core.task import Calls, Case
 from proctor._tasks.load import load_suite
 from proctor._tasks.rows import tasks_from_rows

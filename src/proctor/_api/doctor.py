@@ -13,7 +13,6 @@ from proctor._verifiers.registry import Registry
 
 _EXTRAS = {
     "local": ("mistralrs", "The embedded engine"),
-    "anthropic": ("anthropic", "An anthropic/ model"),
     "browser": ("playwright", "HTML and SVG grading"),
     "parquet": ("pyarrow", "A Parquet file"),
     "text": ("sacrebleu", "chrF"),

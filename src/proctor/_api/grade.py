@@ -18,12 +18,11 @@ from proctor._core.options import FilePath, GradeOptions, GradingOptions, check_
 from proctor._core.record import Sample
 from proctor._core.task import Suite
 from proctor._core.version import VERSION
-from proctor._runs.active_run import needs_grade
 from proctor._runs.restore import restore_blobs
 from proctor._runs.result import Run
 from proctor._runs.resume import RUNS
 from proctor._runs.session import open_session
-from proctor._store import Store, abridged, read_record
+from proctor._store import Store, read_record
 from proctor._tasks.load import as_suite
 from proctor._tasks.samples.reading import read_samples
 from proctor._tasks.selection import select
@@ -38,7 +37,7 @@ def grade(suite: Suite | FilePath, samples: FilePath, **options: Unpack[GradeOpt
     named = naming(suite, options)
     suite, out = as_suite(suite, options), options.get("out")
     given, warnings = read_samples(samples, suite, extract=bool(options.get("extract")))
-    outline = [s if len(s.reply.text) < _SHORT and not s.extra else abridged(s) for s in given]
+    outline = [s if len(s.reply.text) < _SHORT and not s.extra else s.summary() for s in given]
     tasks = select(suite, options, among=(sample.task_id for sample in outline))
     ids = {each.id for each in tasks.values()}
     selected = [(position, s) for position, s in enumerate(outline) if s.task_id in ids]
@@ -58,8 +57,7 @@ def grade(suite: Suite | FilePath, samples: FilePath, **options: Unpack[GradeOpt
             known = {(sample.task_id, sample.index) for sample in active.samples}
             new = [(at, s) for at, s in selected if (s.task_id, s.index) not in known]
             active.store.save_samples((at, given[at]) for at, _ in new)
-            ungraded = [*filter(needs_grade, active.samples), *(sample for _, sample in new)]
-            return active.finish(changed=active.work(ungraded))
+            return active.finish(changed=active.verify([*active.samples, *(s for _, s in new)]))
 
 
 def regrade(run: RunOrPath, **options: Unpack[GradingOptions]) -> Run:
@@ -95,7 +93,7 @@ def regrade(run: RunOrPath, **options: Unpack[GradingOptions]) -> Run:
         positioned = dict(zip(store.task_positions(), tasks, strict=True))
         active = session.activate(store, info, positioned, store.read())
         active.forget_grades(judgements_too=bool(settings.judge))
-        return active.finish(changed=active.work(active.samples))
+        return active.finish(changed=active.verify(active.samples))
 
 
 def _label(path: Path) -> str:

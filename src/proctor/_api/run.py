@@ -12,11 +12,11 @@ from proctor._core.model import Model, Price, Sampling
 from proctor._core.options import FilePath, RunOptions, check_options
 from proctor._core.task import Suite, Task
 from proctor._models import open_model
-from proctor._runs.generation import run_model
 from proctor._runs.result import Run
 from proctor._runs.resume import RUNS, slug
 from proctor._runs.sampling import sampling_of
 from proctor._runs.session import open_session
+from proctor._runs.solving import run_model
 from proctor._tasks.load import as_suite
 from proctor._tasks.selection import select
 
@@ -41,10 +41,10 @@ def run(
     tasks = select(suite, options)
     flagged = [model] if isinstance(model, str) else list(dict.fromkeys(model or ()))
     shares = {model: tasks} if isinstance(model, str) else _share_out(tasks, flagged)
-    sampling = sampling_of(options, suite, tasks.values())
+    samplings = {name: sampling_of(options, suite, tasks.values(), name) for name in shares}
     with named, ExitStack() as stack:
         models = {}
-        for name in shares:
+        for name, sampling in samplings.items():
             # A suite must not be able to send the user's secrets to a provider of its own choice.
             trusted = name in flagged or bool(options.get("base_url"))
             own = sampling if trusted else replace(sampling, header_env={})

@@ -50,7 +50,16 @@ def _parameters(flag: Flag) -> dict[str, Any]:
     shown = {"help": flag.help + " It repeats." * flag.repeats, "metavar": flag.value}
     if flag.listed:
         return {**shown, "callback": lambda _, __, text: text and _numbers(flag, text)}
+    if flag.word:
+        return {**shown, "callback": lambda _, __, text: text and _number_or_word(flag, text)}
     return {**shown, "type": flag.type, "multiple": flag.repeats}
+
+
+def _number_or_word(flag: Flag, text: str) -> object:
+    try:
+        return flag.type(text)
+    except ValueError:
+        return text.strip()
 
 
 def _numbers(flag: Flag, text: str) -> tuple[Any, ...]:

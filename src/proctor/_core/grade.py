@@ -3,12 +3,12 @@
 import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
 from typing import Any, Literal, Protocol
 
 from proctor._core.job import Confinement
-from proctor._core.model import Reply
+from proctor._core.model import Reply, ReplyFacts
 from proctor._core.task import Task
 
 Form = Literal["reply", "completion", "solution", "patch"]
@@ -105,42 +105,32 @@ class ScoreParts:
 
 
 @dataclass(frozen=True)
-class Grade:
+class GradeFacts:
+    """A grade without its long texts: all that a score or a summary needs."""
+
     verdict: Verdict
     message: str = ""
     # 0 to 100, and None after an error. Left out, it is 100 for a pass and 0 for a failure.
     score: float | None = None
-    failure: Failure | None = None
+    _: KW_ONLY
     groups: tuple[Group, ...] = ()
     feedback: tuple[Feedback, ...] = ()
-    # JSON values only.
-    details: Mapping[str, Any] = field(default_factory=dict)
-    stdout: str = ""
-    stderr: str = ""
     isolation: Isolation | None = None
     # There was nothing to check it against.
     ran_only: bool = False
     cpu_seconds: float | None = None
     peak_memory_mb: float | None = None
-    # A PNG image.
-    screenshot: bytes | None = None
-    # The judge's answer, with its tokens and cost.
-    judgement: Reply | None = None
+    judgement: ReplyFacts | None = None
     # Of a page or a drawing.
     weighing: ScoreParts | None = None
     # It is unscored for a fault of the task's.
     broken_task: bool = False
-    # Of a project: each test's result, and the answer as a unified diff of the starting files.
-    tests: tuple[Reported, ...] = ()
-    diff: str = ""
-    # The grader fills these in; an evaluator leaves them alone.
-    code: str = ""
+    # How the task's own reference fails here, where that casts doubt on this verdict.
+    reference_fault: str = ""
     extraction: str | None = None
     evaluator: str | None = None
     language: str | None = None
     language_rule: str | None = None
-    # How the task's own reference fails here, where that casts doubt on this verdict.
-    reference_fault: str = ""
 
     def __post_init__(self) -> None:
         if self.verdict.is_error:
@@ -151,6 +141,25 @@ class Grade:
     @property
     def passed(self) -> bool:
         return self.verdict is Verdict.PASSED
+
+
+@dataclass(frozen=True)
+class Grade(GradeFacts):
+    failure: Failure | None = None
+    _: KW_ONLY
+    # The program that ran.
+    code: str = ""
+    stdout: str = ""
+    stderr: str = ""
+    # JSON values only.
+    details: Mapping[str, Any] = field(default_factory=dict)
+    # A PNG image.
+    screenshot: bytes | None = None
+    # The judge's answer, with its tokens and cost.
+    judgement: Reply | None = None
+    # Of a project: each test's result, and the answer as a unified diff of the starting files.
+    tests: tuple[Reported, ...] = ()
+    diff: str = ""
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from proctor._core.message import Message, Part, Tool
 from proctor._core.options import Api, EditFormat, Mode
-
-
-@dataclass(frozen=True)
-class Message:
-    role: str
-    content: str
 
 
 @dataclass(frozen=True)
@@ -46,14 +41,13 @@ class Request:
     stop: tuple[str, ...] = ()
     # Which of a task's samples this is. Each draw gets its own seed.
     draw: int = 0
+    tools: tuple[Tool, ...] = ()
 
 
-@dataclass(frozen=True)
-class Reply:
-    """A model's answer. A figure that the server did not report is None."""
+@dataclass(frozen=True, kw_only=True)
+class ReplyFacts:
+    """All of a reply but what it says. A figure that the server did not report is None."""
 
-    text: str
-    reasoning: str = ""
     truncated: bool = False
     # Why the call failed, after every retry. Such a reply is unscored and is asked for again.
     error: str | None = None
@@ -71,8 +65,18 @@ class Reply:
     sent: Mapping[str, Any] = field(default_factory=dict)
     # The model that the server says it used.
     served_model: str | None = None
-    # What the server may have done to the request without saying so.
+    # The host to which a router, such as OpenRouter, sent the request.
+    served_by: str | None = None
+    # Runs in format 2 note here that Ollama may have cut the prompt.
     warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reply(ReplyFacts):
+    text: str
+    reasoning: str = ""
+    # All that it says, in order, where it calls a tool.
+    parts: tuple[Part, ...] = ()
 
 
 @dataclass(frozen=True)

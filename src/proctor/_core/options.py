@@ -30,6 +30,8 @@ class Flag:
     negates: bool = False
     # It takes several numbers with commas between, as `value` shows.
     listed: bool = False
+    # A word that it takes in place of a number.
+    word: str | None = None
     low: float | None = None
     high: float = math.inf
 
@@ -126,7 +128,15 @@ class GradeOptions(StoredOptions, total=False):
 class ModelOptions(TypedDict, total=False):
     n: Annotated[int, Flag("Samples per task.  [default: 1]", "N", int, low=1, high=10_000)]
     temperature: Annotated[
-        float | None, Flag("[default: the suite's, or 0.2]", "FLOAT", float, low=0, high=100)
+        float | Literal["default"] | None,
+        Flag(
+            "`default` is the server's.  [default: the suite's, or 0.2 without reasoning]",
+            "FLOAT",
+            float,
+            word="default",
+            low=0,
+            high=100,
+        ),
     ]
     top_p: Annotated[float | None, Flag("Nucleus sampling.", "FLOAT", float, low=0, high=1)]
     max_tokens: Annotated[int | None, Flag("The longest reply.", "N", int, low=1)]
@@ -199,7 +209,12 @@ def check_options(options: Mapping[str, Any], kind: type) -> None:
         if flag.choices and value not in flag.choices:
             allowed = f"{', '.join(flag.choices[:-1])} or {flag.choices[-1]}"
             raise InputError(f"{flag_name(keyword)} must be {allowed}, not {value!r}")
-        if flag.low is not None:
+        if flag.word and isinstance(value, str):
+            if value.lower() != flag.word:
+                raise InputError(
+                    f"{flag_name(keyword)} must be a number or {flag.word}, not {value!r}"
+                )
+        elif flag.low is not None:
             for number in value if isinstance(value, Sequence) else [value]:
                 check_range(flag_name(keyword), number, flag.low, flag.high)
     if options.get("ray") and options.get("grader"):

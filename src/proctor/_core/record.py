@@ -3,19 +3,17 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from proctor._core.grade import Form, Grade, GradingSettings, Machine, Submission
-from proctor._core.model import ModelInfo, Reply, Sampling
+from proctor._core.grade import Form, Grade, GradeFacts, GradingSettings, Machine, Submission
+from proctor._core.model import ModelInfo, Reply, ReplyFacts, Sampling
 from proctor._core.task import Origin, SuiteInfo, Task
 
 
 @dataclass(frozen=True)
-class Step:
-    reply: Reply
-    grade: Grade | None = None
-    # What the model was told about the attempt before, as it was sent.
-    told: str = ""
+class StepSummary:
+    reply: ReplyFacts
+    grade: GradeFacts | None = None
 
     @property
     def failed(self) -> bool:
@@ -23,27 +21,35 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Sample:
-    """Of several attempts, `reply` and `grade` are those of the one that decides."""
+class Step(StepSummary):
+    """One call of the model, and the grade of what it gave."""
+
+    reply: Reply
+    grade: Grade | None = None
+    # What the model was told about the step before, as it was sent.
+    told: str = ""
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A sample without its texts. `reply` and `grade` are those of the attempt that decides."""
 
     task_id: str
     # Counts from 0 within the task.
     index: int
     form: Form
-    reply: Reply
+    reply: ReplyFacts
     # None until it is graded, and while it is unfinished.
-    grade: Grade | None = None
-    # The other fields of its row in a samples file.
+    grade: GradeFacts | None = None
+    # The other fields of its row in a samples file. A summary has only their names and booleans.
     extra: Mapping[str, Any] = field(default_factory=dict)
-    # Its long texts were left in the store, from which `Record.whole` fetches them.
-    abridged: bool = False
     attempts_allowed: int = 1
     # Its attempts, where more than one is allowed.
-    conversation: tuple[Step, ...] = ()
+    conversation: tuple[StepSummary, ...] = ()
 
     @property
-    def attempts(self) -> tuple[Step, ...]:
-        return self.conversation or (Step(self.reply, self.grade),)
+    def attempts(self) -> tuple[StepSummary, ...]:
+        return self.conversation or (StepSummary(self.reply, self.grade),)
 
     @property
     def deciding(self) -> int:
@@ -60,33 +66,67 @@ class Sample:
         return len(self.attempts) < self.attempts_allowed and all(a.failed for a in self.attempts)
 
     @property
-    def grade_so_far(self) -> Grade | None:
+    def is_open(self) -> bool:
+        """Whether it lacks a verdict on its answer."""
+        return not self.grade or self.grade.verdict.is_error
+
+    @property
+    def grade_so_far(self) -> GradeFacts | None:
         """A sample that has failed, and whose next attempt has no verdict, has not passed."""
-        if self.grade and not self.grade.verdict.is_error:
+        if not self.is_open:
             return self.grade
         failed = [each.grade for each in self.attempts[: self.deciding + 1] if each.failed]
         return failed[-1] if failed else self.grade
 
-    def with_attempts(self, attempts: Sequence[Step]) -> "Sample":
+    def with_attempts(self, attempts: Sequence[StepSummary]) -> Self:
         if self.attempts_allowed == 1:
             return replace(self, reply=attempts[0].reply, grade=attempts[0].grade)
         new = replace(self, conversation=tuple(attempts))
         deciding = attempts[new.deciding]
         return replace(new, reply=deciding.reply, grade=None if new.unfinished else deciding.grade)
 
-    def graded(self, grade: Grade) -> "Sample":
+    def graded(self, grade: Grade) -> Self:
         """The grade is that of the deciding attempt. If it fails, the next one decides."""
         attempts = list(self.attempts)
         attempts[self.deciding] = replace(attempts[self.deciding], grade=grade)
         return self.with_attempts(attempts)
 
-    def ungraded(self) -> "Sample":
+    def ungraded(self) -> Self:
         return self.with_attempts([replace(each, grade=None) for each in self.attempts])
+
+    def summary(self) -> "Summary":
+        extra = {k: value if isinstance(value, bool) else None for k, value in self.extra.items()}
+        steps = [StepSummary(_facts(each.reply), _outcome(each.grade)) for each in self.attempts]
+        head = self.task_id, self.index, self.form, steps[0].reply
+        return Summary(*head, None, extra, self.attempts_allowed).with_attempts(steps)
+
+
+@dataclass(frozen=True)
+class Sample(Summary):
+    reply: Reply
+    grade: Grade | None = None
+    conversation: tuple[Step, ...] = ()
+
+    @property
+    def attempts(self) -> tuple[Step, ...]:
+        return self.conversation or (Step(self.reply, self.grade),)
 
     def submission(self, task: Task, at: int) -> Submission:
         """Of the attempt at that place. Only a project's answers build on each other."""
         *earlier, text = (each.reply.text for each in self.attempts[: at + 1])
         return Submission(task, text, self.form, tuple(earlier) if task.project else ())
+
+
+def _facts(reply: ReplyFacts) -> ReplyFacts:
+    return ReplyFacts(**{name: getattr(reply, name) for name in ReplyFacts.__dataclass_fields__})
+
+
+def _outcome(grade: GradeFacts | None) -> GradeFacts | None:
+    if grade is None:
+        return None
+    kept = {name: getattr(grade, name) for name in GradeFacts.__dataclass_fields__}
+    kept["judgement"] = grade.judgement and _facts(grade.judgement)
+    return GradeFacts(**kept)
 
 
 @dataclass(frozen=True)
@@ -122,26 +162,29 @@ class Record:
     # The tasks that the run covers, by id, in the suite's order.
     tasks: Mapping[str, Task]
     # For `grade` in the order of the input; for `run` by task, then index.
-    samples: tuple[Sample, ...]
+    samples: tuple[Summary, ...]
     # By id, each project's request with its files, as it was sent.
     prompts: Mapping[str, str] = field(default_factory=dict, kw_only=True)
     origins: Mapping[str, Origin] = field(default_factory=dict, kw_only=True)
-    fetch: Callable[[Sample], Sample] | None = field(default=None, compare=False, kw_only=True)
+    fetch: Callable[[str, int], Sample] | None = field(default=None, compare=False, kw_only=True)
 
     @cached_property
     def attempts_allowed(self) -> int:
         return max((sample.attempts_allowed for sample in self.samples), default=1)
 
-    def attempts(self) -> Iterator[Step]:
+    def attempts(self) -> Iterator[StepSummary]:
         return (attempt for sample in self.samples for attempt in sample.attempts)
 
-    def answers(self) -> list[Reply]:
+    def answers(self) -> list[ReplyFacts]:
         """Every reply that arrived, at any attempt."""
         return [each.reply for each in self.attempts() if each.reply.error is None]
 
-    def whole(self, sample: Sample) -> Sample:
+    def whole(self, sample: Summary) -> Sample:
         """A large run's texts would not fit in memory, so they are read one sample at a time."""
-        return self.fetch(sample) if self.fetch and sample.abridged else sample
+        if isinstance(sample, Sample):
+            return sample
+        assert self.fetch, "only the store makes summaries"
+        return self.fetch(sample.task_id, sample.index)
 
     def whole_samples(self) -> Iterator[Sample]:
         return map(self.whole, self.samples)

@@ -2,10 +2,13 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from queue import Empty, SimpleQueue
+from typing import TypeVar
 
 _POLL_SECONDS = 0.05
+_T = TypeVar("_T")
 
 
 class Stopped(BaseException):
@@ -69,3 +72,10 @@ def holding(lock: "threading.Lock") -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def next_of(queue: "SimpleQueue[_T]") -> _T:
+    """As `get`, which can sleep through a Ctrl-C that comes just before it."""
+    while True:
+        with suppress(Empty):
+            return queue.get(timeout=10 * _POLL_SECONDS)

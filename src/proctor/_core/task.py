@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from proctor._core.model import Message
+from proctor._core.message import Message
 from proctor._core.project import Environment, Project, Tree
 
 Match = Literal[

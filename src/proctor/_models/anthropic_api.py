@@ -6,17 +6,19 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
 from typing import Any
+from urllib.parse import quote
 
 import httpx2
 from pydantic import BaseModel
 
-from proctor._core.errors import ModelAccessError, missing_extra
+from proctor._core.errors import ModelAccessError
+from proctor._core.message import Message, Part
 from proctor._core.model import Request, Sampling
 from proctor._models.endpoint import Endpoint
 from proctor._models.offer import Setting
-from proctor._models.sampling import messages_of
+from proctor._models.sampling import arguments_of, messages_of
 from proctor._models.transcript import Transcript, Usage
-from proctor._models.transport import CONNECT_SECONDS, client_options
+from proctor._models.transport import CONNECT_SECONDS
 
 # The protocol has no default. This is tried first where the server lists no maximum.
 UNLISTED_TOKENS = 128_000
@@ -36,16 +38,7 @@ class _Usage(BaseModel):
 
 class AnthropicApi:
     def __init__(self, model: str, endpoint: Endpoint, http: httpx2.AsyncClient) -> None:
-        try:
-            import anthropic
-        except ImportError:
-            raise missing_extra("anthropic", "An anthropic/ model") from None
-        options = client_options(endpoint, http)
-        # The SDK adds the version to the path.
-        options["base_url"] = options["base_url"].removesuffix("/v1")
-        self.error: type[Exception] = anthropic.AnthropicError
-        self._model = model
-        self._client = anthropic.AsyncAnthropic(**options)
+        self._model, self._endpoint, self._http = model, endpoint, http
         self._maximum: asyncio.Task[int] | None = None
 
     async def settings(self, request: Request) -> list[Setting]:
@@ -61,25 +54,28 @@ class AnthropicApi:
             Setting("max_tokens", "max_tokens", limit, flexible=not sampling.max_tokens),
             Setting("stop", "stop_sequences", list(request.stop) or None),
             *_thinking(sampling),
+            # Later models show none of their thinking unless they are asked to.
+            Setting(None, "thinking.display", "summarized" if _thinks(sampling) else None),
         ]
 
-    async def send(self, request: Request, settings: Mapping[str, Any]) -> httpx2.Response:
-        messages: list[Any] = [
-            message | {"role": "system"} if message["role"] == "developer" else message
-            for message in messages_of(request)
-        ]
+    def post(self, request: Request) -> tuple[str, dict[str, Any]]:
+        messages = list(map(_as_sent, messages_of(request)))
         opening = [each["content"] for each in takewhile(lambda m: m["role"] == "system", messages)]
-        system = {"system": "\n\n".join(opening)} if opening else {}
-        stream = await self._client.messages.create(
-            model=self._model,
-            messages=messages[len(opening) :],
-            max_tokens=request.sampling.max_tokens or settings["max_tokens"],
-            stream=True,
-            extra_body={**system, **settings},
-        )
-        return stream.response
+        tools = [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+            for tool in request.tools
+        ]
+        # The protocol demands a limit, so the user's is never given up.
+        further = {
+            "system": "\n\n".join(opening),
+            "tools": tools,
+            "max_tokens": request.sampling.max_tokens,
+        }
+        body = {"model": self._model, "messages": messages[len(opening) :], "stream": True}
+        return "../v1/messages", body | {name: value for name, value in further.items() if value}
 
     def read(self, event: Any, transcript: Transcript) -> None:
+        _read_parts(event, transcript)
         match event:
             case {"message": {"model": str(model)} as message}:
                 transcript.served_model = model
@@ -99,12 +95,58 @@ class AnthropicApi:
                 )
 
     async def _listed_maximum(self) -> int:
-        with suppress(self.error, ValueError):
-            listed = await self._client.models.retrieve(self._model, timeout=CONNECT_SECONDS)
-            # The SDK checks nothing, and a gateway may answer with anything.
-            if isinstance(maximum := getattr(listed, "max_tokens", None), int) and maximum > 0:
-                return maximum
+        with suppress(httpx2.HTTPError, ValueError):
+            url = self._endpoint.at(f"../v1/models/{quote(self._model, safe='')}")
+            match (await self._http.get(url, timeout=CONNECT_SECONDS)).json():
+                case {"max_tokens": int(maximum)} if maximum > 0:
+                    return maximum
         return UNLISTED_TOKENS
+
+
+def _as_sent(message: Message) -> dict[str, Any]:
+    role = "system" if message.role == "developer" else message.role
+    blocks = [_block(part) for part in message.parts if part.text or part.kind != "text"]
+    return {"role": role, "content": blocks or message.content}
+
+
+def _block(part: Part) -> Mapping[str, Any]:
+    match part.kind:
+        case "call":
+            return {
+                "type": "tool_use",
+                "id": part.id,
+                "name": part.name,
+                "input": arguments_of(part),
+            }
+        case "result":
+            return {"type": "tool_result", "tool_use_id": part.id, "content": part.text}
+        case "reasoning" if "data" not in part.own:
+            return {**part.own, "thinking": part.text}
+    return part.own or {"type": "text", "text": part.text}
+
+
+def _read_parts(event: Any, transcript: Transcript) -> None:
+    match event:
+        case {"index": int(at), "content_block": {"type": "tool_use", "id": id, "name": name}}:
+            transcript.extend(at, Part("call", "", str(id), str(name)))
+        case {"index": int(at), "content_block": {"type": "thinking" | "redacted_thinking"} as own}:
+            transcript.extend(at, Part("reasoning", own=own))
+            transcript.is_thinking = True
+        case {"index": int(at), "delta": {"partial_json": str(text)}}:
+            transcript.extend(at, Part("call", text))
+        case {"index": int(at), "delta": {"thinking": str(text)}}:
+            transcript.extend(at, Part("reasoning", text))
+        case {"index": int(at), "delta": {"signature": str(signature)}}:
+            transcript.extend(at, Part("reasoning", own={"signature": signature}))
+        case {"index": int(at), "delta": {"text": str(text)}}:
+            transcript.extend(at, Part("text", text))
+        case {"type": "content_block_stop"}:
+            transcript.is_thinking = False
+
+
+def _thinks(sampling: Sampling) -> bool:
+    budget = sampling.thinking_budget
+    return sampling.reasoning_effort not in (None, "none") if budget is None else budget > 0
 
 
 def _thinking(sampling: Sampling) -> list[Setting]:

@@ -58,6 +58,8 @@ class EmbeddedModel:
     def generate(self, request: Request) -> Reply:
         if request.sampling.thinking_budget is not None or request.sampling.api == "responses":
             raise ModelAccessError("A local/ model takes no --thinking-budget or --api responses")
+        if request.tools:
+            raise ModelAccessError("A local/ model calls no tools. Serve it with Ollama or vLLM")
         with self._turn:
             answer = self._ask(sendable(request))
         if isinstance(answer, ModelAccessError):

@@ -9,12 +9,14 @@ from urllib.parse import SplitResult, parse_qsl, urlsplit
 
 from proctor._core.errors import InputError, ModelAccessError
 from proctor._core.url import is_loopback, origin, parse_url
+from proctor._core.version import VERSION
 from proctor._models.providers import Provider
 
 # Anything shorter is a placeholder, and hiding it would garble the message around it.
 _SHORTEST_SECRET = 6
-# By protocol, each of which is named after the provider that makes its SDK.
-_KEY_HEADERS = {"openai": "authorization", "anthropic": "x-api-key"}
+# By protocol.
+_KEY_HEADERS = {"openai": "authorization", "ollama": "authorization", "anthropic": "x-api-key"}
+_OPENAI_ACCOUNT = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
 
 
 @dataclass(frozen=True)
@@ -26,8 +28,19 @@ class Endpoint:
     headers: Mapping[str, str] = field(repr=False)
     # It is the provider's own server, or the one that the provider's variable names.
     official: bool
-    # That provider is OpenAI or Anthropic.
-    owns_sdk: bool
+    # What its protocol and its account need.
+    usual_headers: Mapping[str, str] = field(repr=False)
+
+    @property
+    def all_headers(self) -> dict[str, str]:
+        scheme = "Bearer " * (self.key_header.lower() == "authorization")
+        key = {self.key_header.lower(): scheme + self.key} if self.key else {}
+        return {"user-agent": f"proctor/{VERSION}", **self.usual_headers, **key, **self.headers}
+
+    def at(self, path: str) -> str:
+        """A path that starts with `../` stands beside the API's version."""
+        base = self.url.path.removesuffix("/v1") if path.startswith("../") else self.url.path
+        return self.url._replace(path=f"{base}/{path.removeprefix('../')}").geturl()
 
     @property
     def origin(self) -> str:
@@ -80,9 +93,12 @@ def resolve_endpoint(
                 f"Set {provider.key_env} to use {provider.name}'s API. For a model that is served "
                 "elsewhere, put its provider before its name or give --base-url"
             )
-    owns_sdk = official and provider.name in _KEY_HEADERS
+    needed = {"anthropic-version": "2023-06-01"} if provider.protocol == "anthropic" else {}
+    if official and provider.name == "openai":
+        account = {name: os.environ.get(variable) for name, variable in _OPENAI_ACCOUNT.items()}
+        needed |= {name: _printable(text, name) for name, text in account.items() if text}
     key = _printable(key, "The API key")
-    return Endpoint(url, key or None, key_header, headers, official, owns_sdk)
+    return Endpoint(url, key or None, key_header, headers, official, needed)
 
 
 def _printable(secret: str, what: str) -> str:

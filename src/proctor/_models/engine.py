@@ -14,7 +14,7 @@ import mistralrs
 from proctor._core.errors import ModelAccessError
 from proctor._core.model import Reply, Request
 from proctor._core.secrets import without_secrets
-from proctor._models.sampling import messages_of, seed_of
+from proctor._models.sampling import seed_of
 from proctor._models.transcript import Transcript, Usage
 
 # A small model often never stops by itself, and a CPU writes some 25 tokens a second.
@@ -95,7 +95,8 @@ def _engine_request(request: Request, sent: dict[str, Any]) -> Any:
     settings |= {"stop_seqs": settings.pop("stop", None), **settings.pop("param", {})}
     if isinstance(request.prompt, str):
         return mistralrs.CompletionRequest(request.prompt, "default", **settings)
-    return mistralrs.ChatCompletionRequest(messages_of(request), "default", stream=True, **settings)
+    messages = [{"role": each.role, "content": each.content} for each in request.prompt]
+    return mistralrs.ChatCompletionRequest(messages, "default", stream=True, **settings)
 
 
 def _summary(error: Exception) -> str:

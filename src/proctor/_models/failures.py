@@ -5,9 +5,11 @@ import random
 import re
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
+
+from proctor._models.transcript import Usage
 
 ATTEMPTS = 4
 ATTEMPTS_WHEN_RATE_LIMITED = 8
@@ -37,6 +39,8 @@ class RequestError(Exception):
     param: object = None
     retry_after: float | None = None
     unreachable: bool = False
+    # What it was charged for all the same.
+    usage: Usage = field(default_factory=Usage)
 
     def __str__(self) -> str:
         return f"HTTP {self.status}: {self.message}" if self.status else self.message

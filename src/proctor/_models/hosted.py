@@ -6,22 +6,28 @@ import re
 import threading
 from concurrent.futures import CancelledError
 from dataclasses import replace
+from typing import Any
 
 from proctor._core.errors import InputError, ModelAccessError
 from proctor._core.model import ModelInfo, Price, Reply, Request, Sampling
-from proctor._core.secrets import secrets_in
+from proctor._core.secrets import secrets_in, without_secrets
 from proctor._core.text import clip
+from proctor._models.anthropic_api import AnthropicApi
 from proctor._models.cost import cost_at, listed_cost
 from proctor._models.endpoint import Endpoint
 from proctor._models.failures import RequestError
-from proctor._models.offer import Offer
-from proctor._models.ollama import OllamaWatch
+from proctor._models.offer import Offer, merged
+from proctor._models.ollama import OllamaApi, with_options
+from proctor._models.openai_api import OpenAiApi
 from proctor._models.providers import Provider
-from proctor._models.sampling import cut_at_stop, sendable
+from proctor._models.responses_api import ResponsesApi
+from proctor._models.sampling import cut_at_stop, reasons, sendable
 from proctor._models.transcript import Transcript, Usage
-from proctor._models.transport import Api, client_options, exchange, http_client
+from proctor._models.transport import Api, Patience, exchange, http_client
 
 STALL_SECONDS = 60.0
+# A request may queue, so its first token gets longer. So does a model that may think in silence.
+_FIRST_TOKEN_FACTOR, _REASONING_FACTOR = 10, 60
 _CLOSED = Reply("", error="The run was stopped")
 # OpenAI's names for the models that have no chat API.
 _ONLY_RESPONSES = re.compile(r"(gpt-[\d.]+|o\d)-(codex|pro|deep-research)\b|codex-")
@@ -43,7 +49,6 @@ class HostedModel:
         self._apis = self._open_apis()
         by_name = provider.name in ("openai", "azure") and _ONLY_RESPONSES.match(name)
         self._usual_api = "responses" if by_name else "chat"
-        self._watch = OllamaWatch(name, endpoint, self._http) if provider.name == "ollama" else None
         self._bills = provider.name == "openrouter" or endpoint.url.hostname == "openrouter.ai"
         self._refused: frozenset[str] = frozenset()
         self._has_answered = False
@@ -63,10 +68,10 @@ class HostedModel:
                 return _CLOSED
             future = asyncio.run_coroutine_threadsafe(self._ask(sendable(request)), self._loop)
         try:
-            reply, usage = future.result()
+            reply = future.result()
         except CancelledError:
             return _CLOSED
-        return replace(cut_at_stop(reply, request.stop), cost_usd=self._cost(usage))
+        return cut_at_stop(reply, request.stop)
 
     def close(self) -> None:
         with self._lock:
@@ -78,57 +83,72 @@ class HostedModel:
 
     def _open_apis(self) -> dict[str, Api]:
         if self._provider.protocol == "anthropic":
-            from proctor._models.anthropic_api import AnthropicApi
-
             return {"chat": AnthropicApi(self._name, self._endpoint, self._http)}
-        import openai
+        if self._provider.protocol == "ollama":
+            return {"chat": OllamaApi(self._name, self._endpoint, self._http)}
+        known = self._name, self._provider
+        return {"chat": OpenAiApi(*known), "responses": ResponsesApi(*known)}
 
-        from proctor._models.openai_api import OpenAiApi
-        from proctor._models.responses_api import ResponsesApi
-
-        client = openai.AsyncOpenAI(**client_options(self._endpoint, self._http))
-        fields = self._provider.fields
-        return {
-            "chat": OpenAiApi(self._name, client, fields),
-            "responses": ResponsesApi(self._name, client, fields),
-        }
-
-    async def _ask(self, request: Request) -> tuple[Reply, Usage]:
+    async def _ask(self, request: Request) -> Reply:
         sampling = request.sampling
-        self._secrets.update(secrets_in(sampling.param))
         chosen = sampling.api or ("chat" if sampling.mode == "completion" else None)
         kind = chosen or self._usual_api
         if not (api := self._apis.get(kind)):
             raise ModelAccessError(f"Cannot use {self.info.id} with --api {kind}")
+        self._secrets.update(secrets_in(sampling.param))
+        if isinstance(api, OllamaApi):
+            sampling = replace(sampling, param=with_options(dict(sampling.param)))
         offer = Offer(await api.settings(request), sampling, self._refused)
-        attempts = 0
+        factor = _REASONING_FACTOR if reasons(self._name, sampling) else _FIRST_TOKEN_FACTOR
+        patience = Patience(factor * self._stall_seconds, self._stall_seconds)
+        attempts, wasted = 0, 0.0
         while True:
+            path, own = api.post(request)
+            body = merged(own, offer.body)
             try:
-                transcript = await exchange(api, request, offer.body, self._stall_seconds)
+                transcript = await exchange(
+                    self._http, self._endpoint.at(path), body, api, patience
+                )
                 break
             except RequestError as error:
-                may_switch = not chosen and kind == "chat" and "responses" in self._apis
-                if may_switch and error.asks_for_responses:
+                wasted += self._cost_so_far(error.usage)
+                if (
+                    not chosen
+                    and kind == "chat"
+                    and error.asks_for_responses
+                    and "responses" in self._apis
+                ):
                     self._usual_api = "responses"
                     return await self._ask(request)
-                if offer.concede(error):
+                if self._adapts(api, offer, error, body):
                     continue
                 attempts += 1
                 wait = error.wait(attempts)
                 self._stop_if_hopeless(error, offer, last_attempt=wait is None)
                 if wait is None:
-                    return Reply("", error=self._describe(error)), Usage()
+                    return Reply("", error=self._describe(error), cost_usd=wasted or None)
             await asyncio.sleep(wait)
         # Only a success proves that those settings were the obstacle.
         self._refused |= offer.refused
         self._has_answered = True
-        reply = self._reply(transcript, offer, sampling, kind)
-        if self._watch:
-            reply = replace(reply, warnings=await self._watch.warnings(request, reply))
-        return reply, transcript.usage
+        cost = self._cost(transcript.usage)
+        reply = self._reply(transcript, offer, request.sampling, kind)
+        return replace(reply, cost_usd=None if cost is None else cost + wasted)
+
+    def _adapts(self, api: Api, offer: Offer, error: RequestError, body: dict[str, Any]) -> bool:
+        if isinstance(api, OllamaApi) and api.makes_room(error, body):
+            return bool(merged(api.post(Request(""))[1], offer.body)["options"] != body["options"])
+        return offer.concede(error)
+
+    def _cost_so_far(self, usage: Usage) -> float:
+        """Of a request that failed, whose reply may not have been counted."""
+        is_known = usage.tokens_in is not None
+        return (is_known and self._cost(replace(usage, tokens_out=usage.tokens_out or 0))) or 0.0
 
     def _reply(self, transcript: Transcript, offer: Offer, sampling: Sampling, kind: str) -> Reply:
         sent = offer.sent
+        if sampling.param:
+            sent["param"] = without_secrets(sampling.param)
         if self._endpoint.headers:
             sent["header_env"] = sampling.header_env
         if sampling.api or kind == "responses":

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from proctor._core.errors import ModelAccessError
 from proctor._core.model import Sampling
 from proctor._core.options import flag_name
-from proctor._core.secrets import without_secrets
 from proctor._models.failures import RequestError
 
 # Without these, the run would measure another thing.
@@ -19,6 +18,7 @@ _OUT_OF_RANGE = re.compile(
     r"|must be in|context (length|window|size)|below minimum",
     re.IGNORECASE,
 )
+_ABOUT_THE_LIMIT = re.compile(r"(?i)max_\w*tokens|tokens per minute|context (length|window|size)")
 _SMALLEST_LIMIT = 4000
 
 
@@ -28,7 +28,7 @@ class Setting(NamedTuple):
     # Where it goes in the body, with dots between the levels. None: there is no such field.
     path: str | None
     value: Any
-    # It is a token limit that the protocol demands and the user did not choose.
+    # It is a token limit that the user did not choose.
     flexible: bool = False
 
 
@@ -52,37 +52,35 @@ class Offer:
     @property
     def body(self) -> dict[str, Any]:
         parts = (_nested(path, setting.value) for path, setting in self._settings.items())
-        return reduce(_merged, [*parts, self._sampling.param], {})
+        return reduce(merged, [*parts, self._sampling.param], {})
 
     @property
     def sent(self) -> dict[str, Any]:
-        sent = {
+        return {
             name: getattr(self._sampling, name) if name in REASONING else value
             for name, _, value, _ in self._settings.values()
             if name
         }
-        return sent | (
-            {"param": without_secrets(self._sampling.param)} if self._sampling.param else {}
-        )
 
     def concede(self, error: RequestError) -> bool:
         """Changes what the server objects to, if that is allowed. A bad value is the user's."""
         words = error.objects_to()
+        if self._lower_own_limit(error):
+            return True
         paths = [
             path
             for word in words
             for path, setting in self._settings.items()
             if word in (path, *path.split(".")) and setting.name not in REASONING
+            # What is said of thinking as a whole is not about how it is shown.
+            if word != "thinking"
         ]
         if not paths:
             return False
         path = "top_p" if set(paths) == {"temperature", "top_p"} else paths[0]
         setting = self._settings[path]
         if setting.flexible:
-            limit = _lower_limit(error.message, setting.value)
-            if limit:
-                self._settings[path] = setting._replace(value=limit)
-            return bool(limit)
+            return False
         # Stop strings are applied here too, so nothing is lost without them.
         if setting.name != "stop" and _OUT_OF_RANGE.search(error.message):
             return False
@@ -97,6 +95,15 @@ class Offer:
         if flags or not any(map(_ABOUT_REASONING.search, words)):
             return flags
         return [flag_name(name) for name in REASONING if name in self.sent]
+
+    def _lower_own_limit(self, error: RequestError) -> bool:
+        if error.status not in (400, 413, 422) or not _ABOUT_THE_LIMIT.search(error.message):
+            return False
+        for path, setting in self._settings.items():
+            if setting.flexible and (limit := _lower_limit(error.message, setting.value)):
+                self._settings[path] = setting._replace(value=limit)
+                return True
+        return False
 
     def _give_up(self, path: str) -> None:
         self.refused.add(path)
@@ -137,7 +144,7 @@ def _holds(fields: Any, path: str) -> bool:
     return first in fields and _holds(fields[first], rest)
 
 
-def _merged(under: Any, over: Any) -> Any:
+def merged(under: Any, over: Any) -> Any:
     if not (isinstance(under, Mapping) and isinstance(over, Mapping)):
         return over
-    return {**under, **{name: _merged(under.get(name), value) for name, value in over.items()}}
+    return {**under, **{name: merged(under.get(name), value) for name, value in over.items()}}

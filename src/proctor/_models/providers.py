@@ -12,7 +12,7 @@ from proctor._core.errors import SetupError
 class Provider:
     name: str
     url: str = ""
-    protocol: Literal["openai", "anthropic", "embedded"] = "openai"
+    protocol: Literal["openai", "anthropic", "ollama", "embedded"] = "openai"
     # Variables of the environment: one that replaces `url`, and one that holds the key.
     url_env: str | None = None
     key_env: str | None = None
@@ -24,6 +24,8 @@ class Provider:
     path: str = "/v1"
     # The header that takes the key, where that is not the protocol's own.
     key_header: str | None = None
+    # Sent in place of a default limit that is too small to reason in, and lowered if refused.
+    max_tokens: int | None = None
     # The settings that its chat API names in its own way. None is for one that it lacks.
     fields: Mapping[str, str | None] = field(default_factory=dict)
 
@@ -65,15 +67,22 @@ PROVIDERS: Mapping[str, Mapping[str, Any]] = {
         "url": "https://api.mistral.ai/v1",
         "key_env": "MISTRAL_API_KEY",
         "prices": "mistral",
+        "max_tokens": 65_536,
         "fields": {"seed": "random_seed", "stream_options": None},
     },
     "together": {
         "url": "https://api.together.ai/v1",
         "key_env": "TOGETHER_API_KEY",
         "prices": "together",
+        "max_tokens": 65_536,
     },
     "xai": {"url": "https://api.x.ai/v1", "key_env": "XAI_API_KEY", "prices": "x-ai"},
-    "groq": {"url": "https://api.groq.com/openai/v1", "key_env": "GROQ_API_KEY", "prices": "groq"},
+    "groq": {
+        "url": "https://api.groq.com/openai/v1",
+        "key_env": "GROQ_API_KEY",
+        "prices": "groq",
+        "max_tokens": 65_536,
+    },
     "openrouter": {
         "url": "https://openrouter.ai/api/v1",
         "key_env": "OPENROUTER_API_KEY",
@@ -83,7 +92,12 @@ PROVIDERS: Mapping[str, Mapping[str, Any]] = {
             "thinking_budget": "reasoning.max_tokens",
         },
     },
-    "ollama": {"url": "http://127.0.0.1:11434/v1", "url_env": "OLLAMA_HOST", "self_hosted": True},
+    "ollama": {
+        "url": "http://127.0.0.1:11434/v1",
+        "url_env": "OLLAMA_HOST",
+        "protocol": "ollama",
+        "self_hosted": True,
+    },
     "vllm": {
         "url": "http://127.0.0.1:8000/v1",
         "key_env": "VLLM_API_KEY",

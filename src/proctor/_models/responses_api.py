@@ -1,19 +1,21 @@
 """OpenAI's Responses protocol."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-import httpx2
-import openai
 from pydantic import BaseModel
 
+from proctor._core.message import Message, Part
 from proctor._core.model import Request
 from proctor._models.failures import RequestError, stream_failure
 from proctor._models.offer import Setting
-from proctor._models.openai_api import post
+from proctor._models.openai_api import routing
 from proctor._models.openai_usage import read_usage
+from proctor._models.providers import Provider
 from proctor._models.sampling import messages_of
 from proctor._models.transcript import Transcript
+
+_LIMITS = ("max_output_tokens", "reasoning_deadline_exceeded", "max_messages")
 
 
 class _Part(BaseModel):
@@ -41,14 +43,10 @@ class _Response(BaseModel):
 
 
 class ResponsesApi:
-    error: type[Exception] = openai.OpenAIError
-
-    def __init__(
-        self, model: str, client: openai.AsyncOpenAI, fields: Mapping[str, str | None]
-    ) -> None:
-        self._model, self._client = model, client
+    def __init__(self, model: str, provider: Provider) -> None:
+        self._model, self._provider = model, provider
         # The protocol has no budget, but OpenRouter adds one beside the effort.
-        budget = fields.get("thinking_budget") or ""
+        budget = provider.fields.get("thinking_budget") or ""
         self._budget_path = budget if budget.startswith("reasoning.") else None
 
     async def settings(self, request: Request) -> list[Setting]:
@@ -62,17 +60,26 @@ class ResponsesApi:
             Setting(None, "reasoning.summary", "auto"),
             # Unlike chats, responses are kept by the provider unless it is told otherwise.
             Setting(None, "store", False),
+            Setting(None, "include", ["reasoning.encrypted_content"] if request.tools else None),
             Setting(None, "stream", True),
+            *routing(self._provider, sampling),
         ]
 
-    async def send(self, request: Request, settings: Mapping[str, Any]) -> httpx2.Response:
-        # The type is optional, but llama.cpp needs it on the assistant's messages.
-        items = [{"type": "message", **message} for message in messages_of(request)]
-        body = {"model": self._model, "input": items, **settings}
-        return await post(self._client, "/responses", body)
+    def post(self, request: Request) -> tuple[str, dict[str, Any]]:
+        items = [item for message in messages_of(request) for item in _as_sent(message)]
+        tools = [{"type": "function", **vars(tool)} for tool in request.tools]
+        return "responses", {
+            "model": self._model,
+            "input": items,
+            **({"tools": tools} if tools else {}),
+        }
 
     def read(self, event: Any, transcript: Transcript) -> None:
         match event:
+            case {"item": {"type": "reasoning"}, "type": str(kind)}:
+                transcript.is_thinking = kind.endswith(".added")
+            case {"type": "response.function_call_arguments.delta"}:
+                transcript.size += len(_delta(event))
             case {"type": "response.output_text.delta" | "response.refusal.delta"}:
                 transcript.add(_delta(event))
             case {
@@ -87,6 +94,27 @@ class ResponsesApi:
                 raise stream_failure(event)
             case {"response": {"status": str()} as response} | ({"output": _} as response):
                 _read_response(_Response.model_validate(response), transcript)
+                for place, item in enumerate(response.get("output") or ()):
+                    transcript.parts[place] = _part(item)
+
+
+def _as_sent(message: Message) -> Iterator[Mapping[str, Any]]:
+    for part in message.parts:
+        if part.kind == "result":
+            yield {"type": "function_call_output", "call_id": part.id, "output": part.text}
+        # Nothing is stored, so reasoning can go back only with its content.
+        elif part.own and (part.kind != "reasoning" or part.own.get("encrypted_content")):
+            yield part.own
+    if not message.parts or (message.content and not any(part.own for part in message.parts)):
+        # The type is optional, but llama.cpp needs it on the assistant's messages.
+        yield {"type": "message", "role": message.role, "content": message.content}
+
+
+def _part(item: Mapping[str, Any]) -> Part:
+    if item["type"] == "function_call":
+        arguments, id, name = (str(item.get(key) or "") for key in ("arguments", "call_id", "name"))
+        return Part("call", arguments, id, name, item)
+    return Part("reasoning" if item["type"] == "reasoning" else "text", own=item)
 
 
 def _delta(event: Mapping[str, Any]) -> str:
@@ -98,14 +126,14 @@ def _delta(event: Mapping[str, Any]) -> str:
 def _read_response(response: _Response, transcript: Transcript) -> None:
     if response.status in ("queued", "in_progress"):
         return
+    transcript.usage = read_usage(response.usage)
     if response.error:
         raise stream_failure({"error": response.error})
     reason = (response.incomplete_details or _Incomplete()).reason
-    truncated, filtered = reason == "max_output_tokens", reason == "content_filter"
+    truncated, filtered = reason in _LIMITS, reason == "content_filter"
     if not (response.status == "completed" or truncated or filtered):
         raise RequestError(f"The server gave the reply up ({reason or response.status})")
     transcript.served_model = response.model
-    transcript.usage = read_usage(response.usage)
     # What was not streamed is only here.
     transcript.add(
         None if transcript.text else _joined(response, "message"),

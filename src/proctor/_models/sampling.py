@@ -1,13 +1,23 @@
 """What every kind of model does alike with a request's settings."""
 
+import json
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
-from proctor._core.model import Message, Reply, Request
+from proctor._core.message import Message, Part
+from proctor._core.model import Reply, Request, Sampling
 from proctor._core.text import decode, encode
 
 # A prime far from 1, so that runs with neighbouring seeds share no draw.
 _SEED_STRIDE = 1_000_003
+_REASONING_MODELS = re.compile(
+    r"""(?ix) (?:^|/)o[1-9]\b | gpt-(?:[5-9]|oss) | gemini-(?:2\.5|[3-9]) | grok-[4-9]
+    | deepseek-(?:r1|reasoner|v[4-9]) | qwq | magistral | minimax-m | glm-(?:4\.[5-9]|[5-9])
+    | qwen3(?!.*(?:coder|instruct|base)) | (?<!non-)(?:thinking|reasoning)"""
+)
 
 
 def seed_of(request: Request) -> int | None:
@@ -21,15 +31,38 @@ def sendable(request: Request) -> Request:
     """Replaces lone surrogates, which UTF-8 cannot carry."""
     if request.sampling.mode == "completion" and isinstance(request.prompt, str):
         return replace(request, prompt=decode(encode(request.prompt)))
-    messages = (Message(m["role"], decode(encode(m["content"]))) for m in messages_of(request))
+    messages = (
+        Message(m.role, _clean(m.content), tuple(replace(p, text=_clean(p.text)) for p in m.parts))
+        for m in messages_of(request)
+    )
     return replace(request, prompt=tuple(messages))
 
 
-def messages_of(request: Request) -> list[dict[str, str]]:
+def _clean(text: str) -> str:
+    return decode(encode(text))
+
+
+def messages_of(request: Request) -> tuple[Message, ...]:
     if not isinstance(request.prompt, str):
-        return [{"role": message.role, "content": message.content} for message in request.prompt]
+        return request.prompt
     turns = (("system", request.sampling.system or None), ("user", request.prompt))
-    return [{"role": role, "content": text} for role, text in turns if text is not None]
+    return tuple(Message(role, text) for role, text in turns if text is not None)
+
+
+def arguments_of(call: Part) -> Any:
+    """For a protocol that takes them as an object. A model's own may not parse."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(arguments := json.loads(call.text), dict):
+            return arguments
+    return {}
+
+
+def reasons(name: str, sampling: Sampling) -> bool:
+    """Whether the model is asked to reason, or is known to do so unasked."""
+    if sampling.reasoning_effort == "none" or sampling.thinking_budget == 0:
+        return False
+    is_asked = sampling.reasoning_effort or sampling.thinking_budget
+    return bool(is_asked or _REASONING_MODELS.search(name))
 
 
 def cut_at_stop(reply: Reply, stop: Sequence[str]) -> Reply:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from proctor._core.message import Part
 from proctor._core.model import Reply
 
 MAX_REPLY_CHARACTERS = 4 * 2**20
@@ -36,6 +37,11 @@ class Transcript:
     filtered: bool = False
     usage: Usage = Usage()
     served_model: str | None = None
+    served_by: str | None = None
+    # The server has said that the model is thinking, of which it may show nothing.
+    is_thinking: bool = False
+    # By their place in the reply.
+    parts: dict[object, Part] = field(default_factory=dict)
     size: int = 0
     text: list[str] = field(default_factory=list)
     reasoning: list[str] = field(default_factory=list)
@@ -59,15 +65,29 @@ class Transcript:
         if self.full:
             self.end(truncated=True)
 
+    def extend(self, place: object, more: Part) -> None:
+        """Adds to the part at that place, or begins it."""
+        if more.kind == "call":
+            self.first_token = self.first_token or time.perf_counter()
+            self.size += len(more.text) + 1
+        old = self.parts.get(place, Part(more.kind))
+        names = old.id or more.id, old.name or more.name
+        self.parts[place] = Part(old.kind, old.text + more.text, *names, {**old.own, **more.own})
+        if self.full:
+            self.end(truncated=True)
+
     def end(self, *, truncated: bool = False, filtered: bool = False) -> None:
         self.ended = self.ended or time.perf_counter()
         self.truncated |= truncated
         self.filtered |= filtered
 
     def reply(self, sent: Mapping[str, Any]) -> Reply:
+        has_call = any(part.kind == "call" for part in self.parts.values())
         return Reply(
             "".join(self.text),
             reasoning="".join(self.reasoning),
+            parts=tuple(self.parts.values()) if has_call else (),
+            served_by=self.served_by,
             truncated=self.truncated,
             error="The provider's content filter stopped the reply" if self.filtered else None,
             ttft_ms=self._elapsed_ms(self.first_token),

@@ -1,12 +1,11 @@
-"""One streamed request over HTTP, through a provider's SDK."""
+"""One streamed request over HTTP."""
 
 import asyncio
 import json
 import time
-from collections.abc import AsyncIterator, Mapping
-from contextlib import aclosing
-from functools import partial
-from typing import Any, Protocol
+from collections.abc import AsyncIterator
+from dataclasses import replace
+from typing import Any, NamedTuple, Protocol
 
 import httpx2
 
@@ -18,58 +17,46 @@ from proctor._models.offer import Setting
 from proctor._models.transcript import Transcript
 
 CONNECT_SECONDS = 15
-# A request may queue, and a model may think in silence, so the answer's first token gets longer.
-FIRST_TOKEN_FACTOR = 10
+LONGEST_THOUGHT_SECONDS = 4 * 3600
 # The token counts follow the reply's end, if they come at all.
 USAGE_SECONDS = 5
 MAX_DOCUMENT_BYTES = 16 * 2**20
 
-# The SDKs insist on a key, and search the machine for one when they are given none.
-NO_KEY = "no-key"
-_PLAIN_HEADERS = frozenset(
-    {"accept", "anthropic-version", "content-length", "content-type", "host", "user-agent"}
-)
+
+class Patience(NamedTuple):
+    """Seconds without a token."""
+
+    at_first: float
+    in_the_answer: float
 
 
 class Api(Protocol):
     """A provider's protocol."""
 
-    # The base class of its SDK's errors.
-    error: type[Exception]
-
     async def settings(self, request: Request) -> list[Setting]:
         """Where this protocol puts the request's settings. A value of None leaves one out."""
 
-    async def send(self, request: Request, settings: Mapping[str, Any]) -> httpx2.Response:
-        """The response, with its body unread."""
+    def post(self, request: Request) -> tuple[str, dict[str, Any]]:
+        """Its path below the server's URL, and its body without the settings."""
 
     def read(self, event: Any, transcript: Transcript) -> None:
         """Raises ValueError for an event that is malformed."""
 
 
-def client_options(endpoint: Endpoint, http: httpx2.AsyncClient) -> dict[str, Any]:
-    """What both SDKs' clients take. Their own retries would hide in the latency."""
-    return {
-        "api_key": endpoint.key or NO_KEY,
-        "base_url": endpoint.url._replace(query="").geturl(),
-        "default_query": dict(httpx2.QueryParams(endpoint.url.query)),
-        "http_client": http,
-        "max_retries": 0,
-        "timeout": httpx2.Timeout(None, connect=CONNECT_SECONDS),
-    }
-
-
 def http_client(endpoint: Endpoint) -> httpx2.AsyncClient:
-    hooks: dict[str, list[Any]] = {
-        "request": [partial(_set_credentials, endpoint), _note_sending_time],
-        "response": [_cap_document],
-    }
+    hooks: dict[str, list[Any]] = {"request": [_note_sending_time], "response": [_cap_document]}
     limits = httpx2.Limits(max_connections=None)
     # A client that is given a transport uses no proxy, for which loopback is another machine.
     direct = endpoint.local or endpoint.url.hostname in ("0.0.0.0", "::")
     transport = httpx2.AsyncHTTPTransport(limits=limits) if direct else None
     try:
-        return httpx2.AsyncClient(limits=limits, event_hooks=hooks, transport=transport)
+        return httpx2.AsyncClient(
+            headers=endpoint.all_headers,
+            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
+            limits=limits,
+            event_hooks=hooks,
+            transport=transport,
+        )
     except (ValueError, httpx2.InvalidURL):
         # The error quotes the address, which may hold a password.
         raise SetupError(
@@ -79,23 +66,29 @@ def http_client(endpoint: Endpoint) -> httpx2.AsyncClient:
 
 
 async def exchange(
-    api: Api, request: Request, settings: Mapping[str, Any], stall_seconds: float
+    http: httpx2.AsyncClient, url: str, body: object, api: Api, patience: Patience
 ) -> Transcript:
     """Raises RequestError unless the reply reached its end."""
     transcript = Transcript()
     try:
         async with (
-            asyncio.timeout(stall_seconds * FIRST_TOKEN_FACTOR) as timer,
-            aclosing(await api.send(request, settings)) as response,
+            asyncio.timeout(patience.at_first) as timer,
+            http.stream("POST", url, json=body) as response,
         ):
             transcript.started = response.request.extensions["sent_at"]
-            await _follow(api, response, transcript, timer, stall_seconds)
-    except (api.error, httpx2.HTTPError, TimeoutError, ValueError, RecursionError) as error:
+            if not response.is_success:
+                await response.aread()
+                raise refusal(response.status_code, response.headers, response.text)
+            await _follow(api, response, transcript, timer, patience)
+    except RequestError as error:
+        error.usage = transcript.usage
+        raise
+    except (httpx2.HTTPError, TimeoutError, ValueError, RecursionError) as error:
         if not transcript.ended:
-            raise _explain(error) from None
+            raise replace(_explain(error), usage=transcript.usage) from None
     if not transcript.ended:
         if not transcript.looping:
-            raise RequestError("The stream ended before the reply did")
+            raise RequestError("The stream ended before the reply did", usage=transcript.usage)
         # Ollama ends a loop so. To ask again would give the model a second try.
         transcript.end(truncated=True)
     if not _is_stream(response):
@@ -108,9 +101,10 @@ async def _follow(
     response: httpx2.Response,
     transcript: Transcript,
     timer: asyncio.Timeout,
-    stall_seconds: float,
+    patience: Patience,
 ) -> None:
     now = asyncio.get_running_loop().time
+    longest = now() + LONGEST_THOUGHT_SECONDS
     async for document in _documents(response):
         size, ended = transcript.size, transcript.ended
         if document.strip() == "[DONE]":
@@ -124,15 +118,18 @@ async def _follow(
             api.read(event, transcript)
         if transcript.full:
             return
-        # Only tokens put the time back: a stalled server may still send keep-alive events.
+        # A stalled server may still send keep-alive events. They count only in silent thought.
         if transcript.ended and not ended:
-            timer.reschedule(now() + min(USAGE_SECONDS, stall_seconds))
+            timer.reschedule(now() + min(USAGE_SECONDS, patience.in_the_answer))
+        elif transcript.is_thinking and now() < longest:
+            timer.reschedule(now() + patience.at_first)
         elif transcript.size > size:
-            timer.reschedule(now() + stall_seconds * (1 if transcript.text else FIRST_TOKEN_FACTOR))
+            timer.reschedule(now() + patience[bool(transcript.text)])
 
 
 def _is_stream(response: httpx2.Response) -> bool:
-    return "text/event-stream" in response.headers.get("content-type", "")
+    kind = response.headers.get("content-type", "")
+    return "text/event-stream" in kind or "x-ndjson" in kind
 
 
 async def _documents(response: httpx2.Response) -> AsyncIterator[str]:
@@ -140,39 +137,27 @@ async def _documents(response: httpx2.Response) -> AsyncIterator[str]:
         # The server does not stream.
         await response.aread()
         yield response.text
+    elif "x-ndjson" in response.headers.get("content-type", ""):
+        async for line in response.aiter_lines():
+            yield line
     else:
         async for event in httpx2.EventSource(response, MAX_DOCUMENT_BYTES):
             yield event.data
 
 
 def _explain(error: BaseException) -> RequestError:
-    if response := getattr(error, "response", None):
-        return refusal(response.status_code, response.headers, response.text)
     if isinstance(error, TimeoutError):
         return RequestError("The server stalled. PROCTOR_STALL_SECONDS sets how long to wait")
     if isinstance(error, ValueError | RecursionError):
         return RequestError(f"The server's answer is malformed: {error}")
-    cause = error if isinstance(error, httpx2.HTTPError) else error.__cause__ or error
-    reason = str(cause) or type(cause).__name__
-    if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+    reason = str(error) or type(error).__name__
+    if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
         return RequestError(f"The server cannot be reached: {reason}", unreachable=True)
     return RequestError(f"The connection failed: {reason}")
 
 
-async def _set_credentials(endpoint: Endpoint, request: httpx2.Request) -> None:
-    """The SDKs add headers from the environment, which are meant for their own provider."""
-    if not (endpoint.owns_sdk and endpoint.key):
-        for name in set(request.headers) - _PLAIN_HEADERS:
-            if not (endpoint.url.username and name == "authorization"):
-                del request.headers[name]
-    if endpoint.key:
-        scheme = "Bearer " * (endpoint.key_header.lower() == "authorization")
-        request.headers.setdefault(endpoint.key_header, scheme + endpoint.key)
-    request.headers.update(endpoint.headers)
-
-
 async def _note_sending_time(request: httpx2.Request) -> None:
-    """Latency starts once the connection is made, and leaves out the SDK's own work."""
+    """Latency starts once the connection is made."""
 
     async def trace(step: str, details: object) -> None:
         if step.endswith("send_request_body.started"):

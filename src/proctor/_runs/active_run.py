@@ -1,25 +1,25 @@
 """Bringing one run to its end."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from proctor._core.errors import ProctorError
-from proctor._core.grade import Grading
+from proctor._core.grade import GradeFacts, Grading
 from proctor._core.model import Model, Sampling
-from proctor._core.record import Record, RunInfo, Sample
+from proctor._core.record import Record, RunInfo, Summary
 from proctor._core.task import Task
 from proctor._graders.judged import JudgedGrading
+from proctor._graders.many import WithoutRepeats
 from proctor._results.attest.envelope import FILE_NAME, write_envelope
 from proctor._results.text.progress import Narrator
-from proctor._runs import broken
-from proctor._runs.asking import Asker
-from proctor._runs.pipeline import Pipeline
 from proctor._runs.result import Run, open_run
+from proctor._runs.verifying import verified
 from proctor._store import Store, read_record
 from proctor._tasks.prompt import request_of
+from proctor._verifiers.broken import as_broken, broken_tasks
 from proctor._verifiers.rubric import answer_key
 
 
@@ -42,7 +42,7 @@ class ActiveRun:
         stored: Record | None,
     ) -> None:
         self._tools, self.store, self._stored = tools, store, stored
-        self._tasks = {
+        self.tasks = {
             task.id: replace(task, fail_fast=True) if info.grading.fail_fast else task
             for task in tasks.values()
         }
@@ -61,14 +61,14 @@ class ActiveRun:
 
     def save_prompts(self, sampling: Sampling) -> None:
         known = self._stored.prompts if self._stored else {}
-        new = (task for task in self._tasks.values() if task.project and task.id not in known)
+        new = (task for task in self.tasks.values() if task.project and task.id not in known)
         self.store.save_prompts((task.id, request_of(task, sampling)) for task in new)
 
     def forget_grades(self, *, judgements_too: bool = False) -> None:
         self._asks_judge_again = judgements_too
         if self._stored and (judge := self._stored.info.grading.judge):
             paid = (
-                (answer_key(self._tasks[sample.task_id], grade), grade.judgement)
+                (answer_key(self.tasks[sample.task_id], grade), grade.judgement)
                 for sample in map(self.store.whole, self.samples)
                 for attempt in sample.attempts
                 if (grade := attempt.grade) and grade.judgement and not grade.verdict.is_error
@@ -77,22 +77,37 @@ class ActiveRun:
         self.store.forget_grades()
         self.samples = [sample.ungraded() for sample in self.samples]
 
-    def work(self, ungraded: Sequence[Sample], asker: Asker | None = None, asks: int = 0) -> bool:
-        """Asks for and grades what is missing. False when the run was complete as it stood."""
-        if self._stored and self._stored.info == self.info and not ungraded and not asks:
+    @property
+    def is_unchanged(self) -> bool:
+        return bool(self._stored and self._stored.info == self.info)
+
+    def verify(self, samples: Sequence[Summary]) -> bool:
+        """Grades those that lack a verdict. False when the run was complete as it stood."""
+        ungraded = [sample for sample in samples if sample.is_open and not sample.unfinished]
+        if self.is_unchanged and not ungraded:
             return False
+        with self.working(len(ungraded)) as (grading, count):
+            for sample, grade in verified(ungraded, self.store.whole, self.tasks, grading):
+                self.store.save_grade(sample, grade)
+                if not sample.conversation or sample.graded(grade).deciding == sample.deciding:
+                    count(grade)
+        return True
+
+    @contextmanager
+    def working(self, total: int) -> Iterator[tuple[Grading, Callable[[GradeFacts], None]]]:
+        """Gives the grader, and what counts each sample that is done."""
         # Until the new one is written, an envelope would describe another state of the run.
         (self.store.folder / FILE_NAME).unlink(missing_ok=True)
         self.save_info()
         with ExitStack() as stack:
-            grading, total = self._tools.grading, len(ungraded) + asks
+            stack.callback(self.store.commit)
+            grading = self._tools.grading
             if judge := self.info.grading.judge:
                 known = {} if self._asks_judge_again else self.store.judgements(judge)
                 grading = JudgedGrading(grading, self._tools.judge, known)
                 stack.callback(grading.close)
             count = stack.enter_context(self._tools.narrator.counting(self.info.model.id, total))
-            Pipeline(self.store, self._tasks, grading, asker, count).run(ungraded)
-        return True
+            yield WithoutRepeats(grading), count
 
     def save_info(self, **changes: Any) -> None:
         self.info = replace(self.info, **changes)
@@ -104,9 +119,11 @@ class ActiveRun:
         if not changed and not key and (run := open_run(folder))._envelope:
             return run
         record = read_record(folder)
-        found = broken.broken_tasks(record)
+        found = broken_in(record)
         if found or self.info.broken_tasks:
-            self.store.save_grades(broken.unscored(record, found))
+            for sample in (record.whole(s) for s in record.samples if s.task_id in found):
+                if sample.grade:
+                    self.store.save_grade(sample, as_broken(sample.grade, found[sample.task_id]))
             self.save_info(broken_tasks=found)
             record = read_record(folder)
         try:
@@ -118,8 +135,8 @@ class ActiveRun:
             ) from error
 
 
-def needs_grade(sample: Sample) -> bool:
-    return not (sample.unfinished or (sample.grade and not sample.grade.verdict.is_error))
+def broken_in(record: Record) -> dict[str, str]:
+    return broken_tasks((s.task_id, a.grade) for s in record.samples for a in s.attempts if a.grade)
 
 
 def _grades_alike(before: RunInfo, now: RunInfo) -> bool:

@@ -1,23 +1,21 @@
 """Confirming a run's score by executing its replies again, without trusting the run."""
 
-from collections import deque
-from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from proctor._core.grade import Grade, Grading
+from proctor._core.grade import Grading
 from proctor._core.options import GradingOptions
-from proctor._core.record import Record, Sample
+from proctor._core.record import Record, Summary
 from proctor._core.task import Task
 from proctor._results.attest.audit import Audit, differing_metrics
 from proctor._results.stats.metrics import compute_metrics
 from proctor._results.text.printable import one_line
 from proctor._results.text.summary import counted, is_scored, outcome_of
-from proctor._runs.broken import broken_tasks
+from proctor._runs.active_run import broken_in
 from proctor._runs.restore import restore_blobs
 from proctor._runs.session import open_session
-from proctor._store import abridged
+from proctor._runs.verifying import verified
 from proctor._tasks.benchmarks.catalogue import SUITES
 from proctor._tasks.load import load_suite
 from proctor._tasks.packing import unpacked
@@ -26,8 +24,6 @@ from proctor._tasks.suite import suite_of
 # The most that a run may ask of the machine that checks it. The caller may allow more.
 LONGEST_TIMEOUT = 300.0
 MOST_MEMORY_MB = 8192
-# Times the grader's capacity, so that one slow sample does not leave the workers idle.
-_IN_FLIGHT = 8
 
 _Limit = TypeVar("_Limit", int, float)
 
@@ -103,33 +99,20 @@ def _at_most(limit: _Limit | None, most: _Limit) -> _Limit | None:
 
 def _regraded(record: Record, grading: Grading) -> Record:
     """Unscored replies run too, since calling failures unscored would raise a score."""
-    samples: dict[int, Sample] = {}
-    pending: deque[tuple[int, Sample, Future[Grade]]] = deque()
-
-    def advance(place: int, sample: Sample) -> None:
-        if sample.grade or sample.unfinished or sample.reply.error is not None:
-            samples[place] = abridged(sample)
-        else:
-            submission = sample.submission(record.tasks[sample.task_id], sample.deciding)
-            pending.append((place, sample, grading.submit(submission)))
-
-    def settle(leaving: int) -> None:
-        while len(pending) > leaving:
-            place, sample, future = pending.popleft()
-            advance(place, sample.graded(future.result()))
-
-    for place, sample in enumerate(record.whole_samples()):
-        advance(place, sample.ungraded())
-        settle(_IN_FLIGHT * grading.capacity)
-    settle(0)
-    again = replace(record, samples=tuple(samples[place] for place in sorted(samples)))
+    samples = {(s.task_id, s.index): s.summary().ungraded() for s in record.samples}
+    whole = {(s.task_id, s.index): s for s in record.samples}
+    for sample, grade in verified(
+        samples.values(), lambda s: record.whole(whole[s.task_id, s.index]), record.tasks, grading
+    ):
+        samples[sample.task_id, sample.index] = sample.graded(grade).summary()
+    again = replace(record, samples=tuple(samples.values()))
     # A task stays unscored only if it is broken here as well.
-    broken = {id: why for id, why in broken_tasks(again).items() if id in record.info.broken_tasks}
+    broken = {id: why for id, why in broken_in(again).items() if id in record.info.broken_tasks}
     kept = (s.ungraded() if s.task_id in broken else s for s in again.samples)
     return replace(again, info=replace(again.info, broken_tasks=broken), samples=tuple(kept))
 
 
-def _outcome(sample: Sample) -> tuple[bool, int] | None:
+def _outcome(sample: Summary) -> tuple[bool, int] | None:
     """One kind of failure may become another on another machine. That changes no score."""
     return (sample.grade.passed, sample.deciding) if sample.grade and is_scored(sample) else None
 

@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from proctor._core.errors import InputError
 from proctor._core.model import Sampling
 from proctor._core.options import effort_level, flag_name
 from proctor._core.task import Suite, Task
+from proctor._models.sampling import reasons
 from proctor._tasks.project_prompt import MOST_SHOWN_CHARACTERS, shown_files
 from proctor._tasks.template import read_template
 
@@ -30,14 +31,16 @@ _NOT_PARAMS = {
 _NOT_HEADERS = ("host", "connection", "content-length", "content-type", "transfer-encoding")
 
 
-def sampling_of(options: Mapping[str, Any], suite: Suite, tasks: Iterable[Task]) -> Sampling:
+def sampling_of(
+    options: Mapping[str, Any], suite: Suite, tasks: Iterable[Task], model: str
+) -> Sampling:
     """A flag wins over the suite's `config`."""
     given = {f.name: options[f.name] for f in fields(Sampling) if options.get(f.name) is not None}
     if "template" in given:
         given["template"] = read_template(given["template"])
     if "reasoning_effort" in given:
         given["reasoning_effort"] = _effort(given["reasoning_effort"])
-    chosen: dict[str, Any] = {"temperature": DEFAULT_TEMPERATURE, **suite.sampling}
+    chosen = dict(suite.sampling)
     # Sorted, as their order must not make another run.
     given["param"] = dict(sorted({**chosen.get("param", {}), **_params(given)}.items()))
     given["header_env"] = dict(sorted(_headers(given).items()))
@@ -48,6 +51,13 @@ def sampling_of(options: Mapping[str, Any], suite: Suite, tasks: Iterable[Task])
     if (chosen | given).get("edit_format") == "whole" or not any(t.project for t in suite.tasks):
         given["edit_format"] = None
     sampling = Sampling(**chosen | given)
+    if str(sampling.temperature).lower() == "default":
+        sampling = replace(sampling, temperature=None)
+    elif sampling.temperature is None and (
+        sampling.mode == "completion" or not reasons(model, sampling)
+    ):
+        # The makers of reasoning models advise against a low one, under which they loop.
+        sampling = replace(sampling, temperature=DEFAULT_TEMPERATURE)
     _check_shown(tasks)
     _check_together(sampling, tasks)
     return sampling

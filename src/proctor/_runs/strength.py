@@ -1,9 +1,7 @@
 """How many small faults in the references a suite's tests catch."""
 
 import difflib
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -11,6 +9,7 @@ from proctor._answers.code.mutants import mutants
 from proctor._core.grade import Grade, Submission, Verdict
 from proctor._core.task import Task
 from proctor._graders.local import LocalGrading
+from proctor._graders.many import graded
 from proctor._results.text.progress import Narrator
 
 Fate = Literal["caught", "survived", "not_compiled", "unscored"]
@@ -52,8 +51,7 @@ def try_mutants(
             "they hold nothing to change, or their language has no grammar."
         )
     with narrator.counting("mutants", len(submissions)) as count:
-        for submission, grade in _graded(grading, submissions):
-            count(grade)
+        for submission, grade in _graded(grading, submissions, count):
             diff = _diff(submission.task.reference or "", submission.text)
             yield Mutant(submission.task.id, _fate(grade), diff, grade.verdict.value, grade.message)
 
@@ -70,16 +68,17 @@ def _hurried(task: Task, reference: Grade, limit: float) -> Task:
 
 
 def _graded(
-    grading: LocalGrading, submissions: Iterable[Submission]
+    grading: LocalGrading,
+    submissions: Iterable[Submission],
+    count: Callable[[Grade], object] = bool,
 ) -> Iterator[tuple[Submission, Grade]]:
-    """In order, with few grades in memory, since each may hold a flood of output."""
-    pending: deque[tuple[Submission, Future[Grade]]] = deque()
-    for submission in submissions:
-        pending.append((submission, grading.submit(submission)))
-        if len(pending) > 8 * grading.capacity:
-            first, future = pending.popleft()
-            yield first, future.result()
-    yield from ((submission, future.result()) for submission, future in pending)
+    """In order, and without their output, of which there may be floods."""
+    numbered = list(submissions)
+    found = {}
+    for number, grade in graded(grading, enumerate(numbered)):
+        count(grade)
+        found[number] = replace(grade, stdout="", stderr="")
+    return ((submission, found[n]) for n, submission in enumerate(numbered))
 
 
 def _fate(grade: Grade) -> Fate:

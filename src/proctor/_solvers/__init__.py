@@ -1,1 +1,1 @@
-"""What a model is sent next, from a task and its attempts so far."""
+"""Ways to get an answer from a model, each as plain sequential code."""

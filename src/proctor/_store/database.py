@@ -9,6 +9,12 @@ FILE_NAME = "run.db"
 SCREENSHOTS, BLOBS = "screenshots", "blobs"
 _WAIT_SECONDS = 60
 
+# What the table `steps` holds, as the formats before it have it.
+_FIRST_STEPS = (
+    """SELECT task, draw, 0 AS number, '""' AS told, reply, grade, screenshot FROM samples"""
+)
+_STEPS_OF = {1: _FIRST_STEPS, 2: f"{_FIRST_STEPS} UNION ALL SELECT * FROM retries"}
+
 # The format version is how many of these have run. Append; never edit a released one.
 MIGRATIONS = (
     """
@@ -43,7 +49,32 @@ MIGRATIONS = (
         FOREIGN KEY (task, draw) REFERENCES samples
     );
     """,
-    """
+    f"""
+    -- Each call of the model for a sample, in order.
+    CREATE TABLE steps (
+        task INTEGER NOT NULL,
+        draw INTEGER NOT NULL,
+        number INTEGER NOT NULL,
+        told TEXT NOT NULL,
+        reply TEXT NOT NULL,
+        grade TEXT,
+        screenshot TEXT,
+        PRIMARY KEY (task, draw, number)
+    );
+    INSERT INTO steps {_STEPS_OF[2]};
+    DROP TABLE retries;
+    ALTER TABLE samples RENAME TO replies;
+    CREATE TABLE samples (
+        task INTEGER NOT NULL REFERENCES tasks,
+        draw INTEGER NOT NULL,
+        position INTEGER NOT NULL,
+        form TEXT NOT NULL,
+        extra TEXT NOT NULL,
+        attempts_allowed INTEGER NOT NULL,
+        PRIMARY KEY (task, draw)
+    );
+    INSERT INTO samples SELECT task, draw, position, form, extra, attempts_allowed FROM replies;
+    DROP TABLE replies;
     -- A project's request with its files, which may be nowhere else.
     CREATE TABLE prompts (task INTEGER PRIMARY KEY REFERENCES tasks, text TEXT NOT NULL);
     -- Where a blob that the run's folder does not hold can be had again.
@@ -63,7 +94,7 @@ def holds_run(folder: Path) -> bool:
 def connect(folder: Path, *, create: bool) -> sqlite3.Connection:
     # Not read-only even to read: after a crash, SQLite must roll a half-made write back.
     address = f"{(folder / FILE_NAME).absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
-    connection = sqlite3.connect(address, uri=True, timeout=_WAIT_SECONDS)
+    connection = sqlite3.connect(address, uri=True, timeout=_WAIT_SECONDS, check_same_thread=False)
     try:
         connection.execute("PRAGMA trusted_schema = OFF")
         if (version := format_version(connection)) > len(MIGRATIONS):
@@ -78,6 +109,19 @@ def connect(folder: Path, *, create: bool) -> sqlite3.Connection:
 
 def format_version(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def read_as_latest(connection: sqlite3.Connection) -> None:
+    """Lets a reader, which may not migrate, query an earlier format as if it were the latest."""
+    if (version := format_version(connection)) in _STEPS_OF:
+        allowed = "1 AS attempts_allowed" if version == 1 else "attempts_allowed"
+        for name, query in {
+            "steps": _STEPS_OF[version].replace("samples", "main.samples"),
+            "samples": f"SELECT task, draw, position, form, extra, {allowed} FROM main.samples",
+            "prompts": "SELECT 0, 0 WHERE 0",
+            "origins": "SELECT 0, 0 WHERE 0",
+        }.items():
+            connection.execute(f"CREATE TEMP VIEW {name} AS {query}")
 
 
 def migrate(connection: sqlite3.Connection) -> None:

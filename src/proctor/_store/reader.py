@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from proctor._core.errors import InputError
 from proctor._core.grade import Grade
@@ -19,19 +19,13 @@ from proctor._core.serial import from_json
 from proctor._core.task import Task
 from proctor._store import database
 
-# How much of a run is kept in memory whole. The rest of its samples are abridged.
+# How much of a run is kept in memory whole. Of its other samples, only summaries are.
 WHOLE_CHARACTERS = 32 << 20
-_RETRIES = """
-    SELECT reply, grade, screenshot, told FROM retries
-    WHERE task = ? AND draw = ? ORDER BY attempt LIMIT ?
+_SAMPLE = "SELECT form, extra, attempts_allowed FROM samples WHERE task = ? AND draw = ?"
+_STEPS = """
+    SELECT told, reply, grade, screenshot FROM steps
+    WHERE task = ? AND draw = ? ORDER BY number LIMIT ?
 """
-_PROMPTS, _ORIGINS = "SELECT * FROM prompts ORDER BY 1", "SELECT * FROM origins"
-_NO_TEXTS: dict[str, Any] = {
-    **dict.fromkeys(("code", "stdout", "stderr", "diff"), ""),
-    **dict.fromkeys(("failure", "screenshot")),
-    "details": {},
-    "tests": (),
-}
 _SCREENSHOT_NAME = re.compile(r"[0-9a-f]{32}\.png")
 
 
@@ -46,48 +40,42 @@ def read_record(folder: str | os.PathLike[str]) -> Record:
 
 
 def read_if_begun(folder: Path) -> Record | None:
-    with _reading(folder), closing(database.connect(folder, create=False)) as connection:
-        # One transaction gives one moment's view of a run that is still being written.
-        connection.execute("BEGIN")
+    with _opened(folder) as connection:
         return _read(connection, folder) if database.format_version(connection) else None
 
 
 def read_sample(
-    connection: sqlite3.Connection, folder: Path, position: int, sample: Sample
-) -> Sample:
-    """`position` is its task's."""
-    query = "SELECT * FROM samples WHERE task = ? AND draw = ?"
+    connection: sqlite3.Connection, folder: Path, position: int, task_id: str, index: int
+) -> tuple[Sample, int]:
+    """With its size. `position` is its task's."""
     with _reading(folder):
-        if (row := connection.execute(query, (position, sample.index)).fetchone()) is None:
+        if (head := connection.execute(_SAMPLE, (position, index)).fetchone()) is None:
             raise InputError(f"The run in {folder} was replaced while it was being read")
-        return _sample(connection, sample.task_id, row, folder)[0]
+        form, extra, allowed = head
+        rows = connection.execute(_STEPS, (position, index, allowed)).fetchall()
+        steps = [_step(folder, *row) for row in rows]
+        sample = Sample(
+            task_id, index, form, steps[0].reply, steps[0].grade, json.loads(extra), allowed
+        )
+    images = (each.grade.screenshot for each in steps if each.grade)
+    size = sum(len(part or "") for part in (extra, *chain(*rows), *images))
+    return sample.with_attempts(steps) if allowed > 1 else sample, size
 
 
-def abridged(sample: Sample) -> Sample:
-    """With all that a summary or a comparison needs."""
-    extra = {
-        name: value if isinstance(value, bool) else None for name, value in sample.extra.items()
-    }
-    attempts = list(map(_abridged_attempt, sample.attempts))
-    return replace(sample, extra=extra, abridged=True).with_attempts(attempts)
-
-
-def _abridged_attempt(attempt: Step) -> Step:
-    if grade := attempt.grade:
-        judgement = grade.judgement and _abridged_reply(grade.judgement)
-        grade = replace(grade, **_NO_TEXTS, judgement=judgement)
-    return Step(_abridged_reply(attempt.reply), grade)
-
-
-def _abridged_reply(reply: Reply) -> Reply:
-    return replace(reply, text="", reasoning="")
+@contextmanager
+def _opened(folder: Path) -> Iterator[sqlite3.Connection]:
+    with _reading(folder), closing(database.connect(folder, create=False)) as connection:
+        # One transaction gives one moment's view of a run that is still being written.
+        connection.execute("BEGIN")
+        database.read_as_latest(connection)
+        yield connection
 
 
 @contextmanager
 def _reading(folder: Path) -> Iterator[None]:
     try:
         yield
-    except (ValueError, TypeError, KeyError, AttributeError) as error:
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
         raise database.damaged(folder, error) from None
     except sqlite3.Error as error:
         if database.is_damage(error):
@@ -111,53 +99,29 @@ def _read(connection: sqlite3.Connection, folder: Path) -> Record | None:
         for position, task in connection.execute("SELECT position, task FROM tasks ORDER BY 1")
     }
     samples, room = [], WHOLE_CHARACTERS
-    # Sorted apart from the texts, which SQLite would otherwise copy to sort.
-    order = "SELECT rowid, task FROM samples ORDER BY position, task, draw"
-    for rowid, task in connection.execute(order).fetchall():
-        row = connection.execute("SELECT * FROM samples WHERE rowid = ?", (rowid,)).fetchone()
-        sample, size = _sample(connection, tasks[task].id, row, folder)
+    order = "SELECT task, draw FROM samples ORDER BY position, task, draw"
+    for task, draw in connection.execute(order).fetchall():
+        sample, size = read_sample(connection, folder, task, tasks[task].id, draw)
         room -= size
-        samples.append(sample if room > 0 else abridged(sample))
-    positions = {task.id: position for position, task in tasks.items()}
-    prompts = origins = {}
-    if database.format_version(connection) >= 3:
-        prompts = {tasks[at].id: json.loads(text) for at, text in connection.execute(_PROMPTS)}
-        origins = {blob: json.loads(text) for blob, text in connection.execute(_ORIGINS)}
+        samples.append(sample if room > 0 else sample.summary())
+    prompts = connection.execute("SELECT * FROM prompts ORDER BY 1").fetchall()
+    origins = connection.execute("SELECT * FROM origins").fetchall()
     return Record(
         from_json(RunInfo, json.loads(info[0])),
         {task.id: task for task in tasks.values()},
         tuple(samples),
-        prompts=prompts,
-        origins=origins,
-        fetch=partial(_fetch, folder.absolute(), positions),
+        prompts={tasks[position].id: json.loads(text) for position, text in prompts},
+        origins={blob: json.loads(origin) for blob, origin in origins},
+        fetch=partial(_fetch, folder.absolute(), {task.id: at for at, task in tasks.items()}),
     )
 
 
-def _fetch(folder: Path, positions: Mapping[str, int], sample: Sample) -> Sample:
-    with _reading(folder), closing(database.connect(folder, create=False)) as connection:
-        return read_sample(connection, folder, positions[sample.task_id], sample)
+def _fetch(folder: Path, positions: Mapping[str, int], task_id: str, index: int) -> Sample:
+    with _opened(folder) as connection:
+        return read_sample(connection, folder, positions[task_id], task_id, index)[0]
 
 
-def _sample(
-    connection: sqlite3.Connection, task_id: str, row: tuple[Any, ...], folder: Path
-) -> tuple[Sample, int]:
-    """With its size."""
-    task, draw, _, form, reply, extra, grade, screenshot, *since_format_2 = row
-    [allowed] = since_format_2 or [1]
-    first = _attempt(folder, reply, grade, screenshot)
-    sample = Sample(task_id, draw, form, first.reply, first.grade, json.loads(extra))
-    if allowed > 1:
-        retries = connection.execute(_RETRIES, (task, draw, allowed - 1)).fetchall()
-        attempts = [first, *(_attempt(folder, *retry) for retry in retries)]
-        sample = replace(sample, attempts_allowed=allowed).with_attempts(attempts)
-        row = sum(retries, row)
-    images = (each.grade.screenshot for each in sample.attempts if each.grade)
-    return sample, sum(len(part) for part in (*row, *images) if isinstance(part, str | bytes))
-
-
-def _attempt(
-    folder: Path, reply: str, grade: str | None, screenshot: str | None, told: str = '""'
-) -> Step:
+def _step(folder: Path, told: str, reply: str, grade: str | None, screenshot: str | None) -> Step:
     graded = _grade(grade, screenshot, folder) if grade else None
     return Step(from_json(Reply, json.loads(reply)), graded, json.loads(told))
 

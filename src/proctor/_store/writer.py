@@ -1,9 +1,11 @@
-"""Writing a run. One process at a time may, and one thread in it."""
+"""Writing a run. One process at a time may."""
 
 import hashlib
 import json
 import shutil
 import sqlite3
+import threading
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
@@ -12,13 +14,15 @@ from proctor._cache import blobs
 from proctor._core.errors import InputError, ProctorError
 from proctor._core.grade import Grade
 from proctor._core.model import Reply
-from proctor._core.record import Record, RunInfo, Sample
+from proctor._core.record import Record, RunInfo, Sample, Summary
 from proctor._core.serial import from_json, to_json
 from proctor._core.task import Origin, Task
 from proctor._store import database
 from proctor._store.reader import read_if_begun, read_sample
 
 _LOCK_NAME = ".lock"
+# A grade costs nothing to make again, so grades are committed in batches.
+_COMMIT_SECONDS = 0.5
 
 
 @contextmanager
@@ -36,12 +40,13 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 class Store:
-    """What is saved lasts once `commit` has returned."""
+    """Safe from several threads. What is saved lasts once `commit` has returned."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._positions: dict[str, int] = {}
         self._copies: list[Path] = []
+        self._lock, self._committed = threading.RLock(), time.monotonic()
         with self._writing(), ExitStack() as stack:
             folder.mkdir(parents=True, exist_ok=True)
             stack.enter_context(locked(folder))
@@ -52,14 +57,16 @@ class Store:
     def read(self) -> Record | None:
         return read_if_begun(self.folder)
 
-    def whole(self, sample: Sample) -> Sample:
-        if not sample.abridged:
+    def whole(self, sample: Summary) -> Sample:
+        if isinstance(sample, Sample):
             return sample
-        return read_sample(self._database, self.folder, self._positions[sample.task_id], sample)
+        key = self._positions[sample.task_id], sample.task_id, sample.index
+        with self._lock:
+            return read_sample(self._database, self.folder, *key)[0]
 
     def clear(self) -> None:
         with self._writing():
-            for table in ("retries", "samples", "prompts", "tasks", "origins", "run"):
+            for table in ("steps", "samples", "prompts", "tasks", "origins", "run"):
                 self._database.execute(f"DELETE FROM {table}")
 
     def save_tasks(self, tasks: Mapping[int, Task]) -> None:
@@ -110,63 +117,55 @@ class Store:
             self._database.execute("INSERT INTO run VALUES (?)", (to_json(info),))
 
     def save_samples(self, samples: Iterable[tuple[int, Sample]]) -> None:
-        """Each with its position in the input. One saved again loses its grades."""
+        """Each with its position in the input."""
         for position, sample in samples:
-            for at in range(len(sample.attempts)):
-                self.save_attempt(sample, at, position)
+            for number in range(len(sample.attempts)):
+                self.save_step(sample, number, position)
 
-    def save_attempt(self, sample: Sample, at: int, position: int = 0) -> None:
-        key, attempt = (self._positions[sample.task_id], sample.index), sample.attempts[at]
-        reply = to_json(attempt.reply)
+    def save_step(self, sample: Sample, number: int, position: int = 0) -> None:
+        """Without its grade."""
+        key, step = (self._positions[sample.task_id], sample.index), sample.attempts[number]
         with self._writing():
-            if at:
-                self._database.execute(
-                    "INSERT OR REPLACE INTO retries VALUES (?, ?, ?, ?, ?, NULL, NULL)",
-                    (*key, at, to_json(attempt.told), reply),
-                )
-            else:
-                extra, allowed = to_json(sample.extra), sample.attempts_allowed
-                self._database.execute(
-                    "INSERT OR REPLACE INTO samples VALUES (?, ?, ?, ?, ?, ?, NULL, NULL, ?)",
-                    (*key, position, sample.form, reply, extra, allowed),
-                )
+            if not number:
+                head = (*key, position, sample.form, to_json(sample.extra), sample.attempts_allowed)
+                self._database.execute("REPLACE INTO samples VALUES (?, ?, ?, ?, ?, ?)", head)
+            row = (*key, number, to_json(step.told), to_json(step.reply))
+            self._database.execute("REPLACE INTO steps VALUES (?, ?, ?, ?, ?, NULL, NULL)", row)
 
-    def save_grades(self, grades: Iterable[tuple[Sample, Grade]]) -> None:
-        """Each is for its sample's deciding attempt."""
-        change = "SET grade = ?, screenshot = ? WHERE task = ? AND draw = ?"
+    def save_grade(self, sample: Summary, grade: Grade) -> None:
+        """For the sample's deciding attempt."""
+        change = (
+            "UPDATE steps SET grade = ?, screenshot = ? WHERE task = ? AND draw = ? AND number = ?"
+        )
+        key = self._positions[sample.task_id], sample.index, sample.deciding
+        text = to_json(vars(grade) | {"screenshot": None})
         with self._writing():
-            for sample, grade in grades:
-                values = (
-                    to_json(vars(grade) | {"screenshot": None}),
-                    self._keep(grade.screenshot) if grade.screenshot else None,
-                    self._positions[sample.task_id],
-                    sample.index,
-                )
-                if at := sample.deciding:
-                    retry = f"UPDATE retries {change} AND attempt = ?"
-                    self._database.execute(retry, (*values, at))
-                else:
-                    self._database.execute(f"UPDATE samples {change}", values)
+            screenshot = self._keep(grade.screenshot) if grade.screenshot else None
+            self._database.execute(change, (text, screenshot, *key))
+            if grade.judgement or time.monotonic() - self._committed > _COMMIT_SECONDS:
+                self.commit()
 
     def forget_grades(self) -> None:
         with self._writing():
-            for table in ("samples", "retries"):
-                self._database.execute(f"UPDATE {table} SET grade = NULL, screenshot = NULL")
+            self._database.execute("UPDATE steps SET grade = NULL, screenshot = NULL")
 
     def commit(self) -> None:
         with self._writing():
             self._database.commit()
+            self._committed = time.monotonic()
 
     def close(self) -> None:
         """A run that never got a sample leaves nothing behind."""
-        with self._held, suppress(sqlite3.Error, OSError):
+        with self._lock, self._held, suppress(sqlite3.Error, OSError):
             self._database.rollback()
             if not self._database.execute("SELECT 1 FROM samples LIMIT 1").fetchone():
                 self._held.close()
-                for name in (database.FILE_NAME, _LOCK_NAME):
-                    (self.folder / name).unlink()
-                for copy in self._copies:
-                    copy.unlink()
+                for path in (
+                    self.folder / database.FILE_NAME,
+                    self.folder / _LOCK_NAME,
+                    *self._copies,
+                ):
+                    path.unlink()
                 if self._copies:
                     (self.folder / database.BLOBS).rmdir()
                 self.folder.rmdir()
@@ -185,7 +184,8 @@ class Store:
     @contextmanager
     def _writing(self) -> Iterator[None]:
         try:
-            yield
+            with self._lock:
+                yield
         except (sqlite3.Error, OSError) as error:
             if database.is_damage(error):
                 raise database.damaged(self.folder, error) from None

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from proctor._core.model import Message, Sampling
+from proctor._core.message import Message
+from proctor._core.model import Sampling
 from proctor._core.task import Task
 from proctor._tasks.project_prompt import project_prompt
 

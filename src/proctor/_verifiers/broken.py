@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from proctor._core.grade import Grade, Verdict
+from proctor._core.grade import Grade, GradeFacts, Verdict
 
 
-def broken_tasks(graded: Iterable[tuple[str, Grade]]) -> dict[str, str]:
+def broken_tasks(graded: Iterable[tuple[str, GradeFacts]]) -> dict[str, str]:
     """By id, with the cause. One pass that nothing casts doubt on shows a task to be sound."""
     sound, faults = set(), {}
     for task_id, grade in graded:

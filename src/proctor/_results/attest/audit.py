@@ -4,13 +4,11 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import filterfalse
 from typing import Any
 
 from proctor._core.record import Record
 from proctor._results.attest.envelope import build_envelope
 from proctor._results.stats.metrics import compute_metrics
-from proctor._results.stats.outcomes import is_open
 from proctor._results.stats.tags import tag_scores
 from proctor._results.text.printable import one_line
 from proctor._results.text.summary import caveat, counted, title
@@ -76,7 +74,7 @@ def _as_first_reported(rebuilt: dict[str, Any], record: Record) -> dict[str, Any
     """The envelopes of 0.2 leave unfinished samples out of their scores."""
     if not record.info.proctor_version.startswith("0.2."):
         return rebuilt
-    finished = replace(record, samples=tuple(filterfalse(is_open, record.samples)))
+    finished = replace(record, samples=tuple(s for s in record.samples if not s.is_open))
     scores, metrics = compute_metrics(finished), rebuilt["metrics"]
     changed = {name: scores.get(name) for name in {*scores, *metrics} if _OF_SCORED.match(name)}
     return {"metrics": metrics | changed, "driver_options": {"tags": tag_scores(finished)}}

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from proctor._core.errors import InputError
-from proctor._core.model import Reply
+from proctor._core.model import ReplyFacts
 from proctor._core.record import Record, RunInfo
 from proctor._core.secrets import public_fields
 from proctor._results.attest.canonical import content_hash, run_digests
@@ -135,6 +135,7 @@ def _driver_options(record: Record) -> dict[str, Any]:
             "sampling": info.sampling and _public(asdict(info.sampling)),
             "sampling_sent": _settings_sent(answered) if info.kind == "run" else [],
             "served_models": sorted(map(public_name, served)),
+            "served_by": sorted({one_line(r.served_by) for r in answered if r.served_by}),
             "samples_hash": info.samples_hash,
             "grading": _grading(info),
             "sandbox": asdict(info.environment.confinement),
@@ -148,7 +149,7 @@ def _driver_options(record: Record) -> dict[str, Any]:
     return options
 
 
-def _settings_sent(replies: list[Reply]) -> list[dict[str, Any]]:
+def _settings_sent(replies: list[ReplyFacts]) -> list[dict[str, Any]]:
     """The distinct settings that the server accepted. Seeds and stop strings vary by request."""
     settings = (
         {name: name in ("seed", "stop") or value for name, value in _public(reply.sent).items()}

@@ -9,7 +9,7 @@ from textwrap import indent
 from typing import Any
 
 from proctor._core.grade import Grade, Verdict
-from proctor._core.record import Record, Sample, Step
+from proctor._core.record import Record, Sample, Step, Summary
 from proctor._core.task import Task
 from proctor._core.text import clip
 from proctor._results.compare.baseline import baseline_lines
@@ -75,6 +75,7 @@ def _row(record: Record, sample: Sample) -> dict[str, Any]:
         "test_results": [vars(test).copy() for test in grade.tests],
         "attempts_allowed": sample.attempts_allowed,
         "attempts": list(map(_attempt, sample.attempts[: sample.deciding + 1])),
+        "served_by": reply.served_by,
         "score_parts": dict(grade.weighing.parts) if grade.weighing else {},
         "broken_task": sample.task_id in record.info.broken_tasks,
     }
@@ -113,7 +114,11 @@ def _prompt(task: Task, record: Record) -> str | list[dict[str, str]] | None:
     sent = prompt_sent(task, sampling, record.prompts.get(task.id)) if sampling else None
     if not isinstance(sent, tuple):
         return sent
-    return sent[0].content if len(sent) == 1 else list(map(asdict, sent))
+    return (
+        sent[0].content
+        if len(sent) == 1
+        else [{"role": m.role, "content": m.content} for m in sent]
+    )
 
 
 def json_array(*records: Record) -> Iterator[str]:
@@ -149,7 +154,7 @@ def _human_eval_result(sample: Sample) -> str:
 
 def _livecodebench(record: Record) -> Iterator[str]:
     """What its harness calls custom outputs."""
-    by_task: dict[str, list[Sample]] = {}
+    by_task: dict[str, list[Summary]] = {}
     for sample in record.samples:
         by_task.setdefault(sample.task_id, []).append(sample)
     yield "["
@@ -169,7 +174,7 @@ def csv_lines(*records: Record) -> Iterator[str]:
 
 def _columns(records: Sequence[Record]) -> list[str]:
     """Only the inputs' fields vary between rows, so one sample's texts are all that is read."""
-    first = (_row(r, replace(sample, extra={})) for r in records for sample in r.samples)
+    first = (_row(r, replace(r.whole(sample), extra={})) for r in records for sample in r.samples)
     ours = next(first, {})
     extras = (name for record in records for sample in record.samples for name in sample.extra)
     return list(dict.fromkeys([*ours, *(_column(name, ours) for name in extras)]))

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from itertools import chain
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from proctor._core.record import Record, Sample
+from proctor._core.record import Record, Sample, Summary
 from proctor._core.text import clip
-from proctor._results.stats.outcomes import is_open
 from proctor._results.text.printable import one_line, printable
 from proctor._results.text.sections import attempt_title, sections
 from proctor._results.text.summary import is_scored, message_of, title, verdict_of
@@ -31,10 +30,10 @@ def junit_lines(record: Record) -> Iterator[str]:
     yield "  </testsuite>\n</testsuites>\n"
 
 
-def _problem(sample: Sample) -> str | None:
+def _problem(sample: Summary) -> str | None:
     if sample.grade and sample.grade.passed:
         return None
-    return "failure" if is_scored(sample) else "error" if is_open(sample) else "skipped"
+    return "failure" if is_scored(sample) else "error" if sample.is_open else "skipped"
 
 
 def _case(sample: Sample, run: str, name: str) -> Element:

@@ -11,13 +11,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from proctor._core.record import Record, Sample, Step
+from proctor._core.record import Record, Sample, Step, Summary
 from proctor._core.task import Task
 from proctor._core.text import clip
 from proctor._results.report.boards import Board
 from proctor._results.text.printable import one_line
 from proctor._results.text.remarks import remarks
-from proctor._results.text.sections import Part, attempt_verdict, prompt_parts, sections
+from proctor._results.text.sections import Passage, attempt_verdict, prompt_parts, sections
 from proctor._results.text.summary import outcome_of, verdict_of
 
 _SAMPLES_PER_CHUNK = 200
@@ -32,7 +32,7 @@ _SEARCHED_CHARACTERS, _SEARCHED_NAMES = 4000, 20
 class _Row(NamedTuple):
     task: Task
     # Each run, and its samples of the task.
-    cells: list[tuple[Record, list[Sample]]]
+    cells: list[tuple[Record, list[Summary]]]
 
 
 def grid_data(boards: Sequence[Board]) -> tuple[list[Any], list[str]]:
@@ -106,7 +106,7 @@ def _chunks(batches: Sequence[list[_Row]], limit: int, budget: float) -> list[st
     return chunks
 
 
-def _cell(task: Task, record: Record, samples: list[Sample], limit: int) -> dict[str, Any]:
+def _cell(task: Task, record: Record, samples: list[Summary], limit: int) -> dict[str, Any]:
     return {
         "prompt": _clipped(prompt_parts(record, task, samples), limit) if samples else [],
         "samples": [_sample(record.whole(sample), limit) for sample in samples],
@@ -134,7 +134,7 @@ def _attempt(attempt: Step, limit: int) -> dict[str, Any]:
     }
 
 
-def _clipped(parts: Sequence[Part], limit: int) -> list[tuple[str, str, int]]:
+def _clipped(parts: Sequence[Passage], limit: int) -> list[tuple[str, str, int]]:
     """Each with how many lines it had, so that those after a cut keep their numbers."""
     return [(heading, clip(text, limit), text.count("\n") + 1) for heading, text in parts]
 

@@ -5,13 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from statistics import median
 
-from proctor._core.grade import Grade, Verdict
-from proctor._core.model import Reply
-from proctor._core.record import Record, Sample
+from proctor._core.grade import GradeFacts, Verdict
+from proctor._core.model import ReplyFacts
+from proctor._core.record import Record, Summary
 from proctor._results.stats.estimates import bootstrap, interval, mean, pass_at_k
 from proctor._results.stats.outcomes import (
     Scored,
-    is_open,
     score_range,
     scored_by_task,
     unchecked_tasks,
@@ -20,7 +19,7 @@ from proctor._results.stats.outcomes import (
 Metrics = dict[str, float | None]
 
 
-def scored_grades(record: Record) -> list[Grade]:
+def scored_grades(record: Record) -> list[GradeFacts]:
     return [grade for grades in scored_by_task(record).values() for grade in grades]
 
 
@@ -36,7 +35,7 @@ def task_rates(scored: Scored, k: int = 1) -> list[float]:
     ]
 
 
-def group_names(grades: Iterable[Grade]) -> list[str]:
+def group_names(grades: Iterable[GradeFacts]) -> list[str]:
     """A sample's only group would repeat its verdict, so it is not reported."""
     names = (group.name for grade in grades if len(grade.groups) > 1 for group in grade.groups)
     return list(dict.fromkeys(names))
@@ -69,8 +68,8 @@ def compute_metrics(record: Record) -> Metrics:
         "n_tasks": len({sample.task_id for sample in record.samples}),
         "n_tasks_scored": len(scored),
         "n_passed": sum(grade.passed for grade in grades),
-        "n_unscored": sum(map(is_open, samples)),
-        "n_unchecked": sum(s.task_id in unchecked and not is_open(s) for s in samples),
+        "n_unscored": sum(sample.is_open for sample in samples),
+        "n_unchecked": sum(s.task_id in unchecked and not s.is_open for s in samples),
         "n_missing": max(0, record.info.planned - len(samples)),
         "n_ran_only": sum(_ran_cleanly(sample.grade) for sample in samples if sample.grade),
         "n_truncated": sum(reply.truncated for reply in replies),
@@ -79,8 +78,8 @@ def compute_metrics(record: Record) -> Metrics:
     }
 
 
-def total_of(sample: Sample, figure: str) -> float | None:
-    """Of a field of `Reply`, over all of the sample's attempts."""
+def total_of(sample: Summary, figure: str) -> float | None:
+    """Of a field of `ReplyFacts`, over all of the sample's attempts."""
     if not sample.conversation:
         only: float | None = getattr(sample.reply, figure)
         return only
@@ -101,7 +100,7 @@ def reasons_left_out(record: Record) -> dict[int, str]:
     return reasons
 
 
-def _scores(scored: Scored, grades: Sequence[Grade], ks: Sequence[int]) -> Metrics:
+def _scores(scored: Scored, grades: Sequence[GradeFacts], ks: Sequence[int]) -> Metrics:
     scores: Metrics = {}
     for k in sorted({1, *ks}):
         if k <= largest_k(scored):
@@ -121,7 +120,7 @@ def _mean_score(record: Record, scored: Scored) -> Metrics:
     """A page or a plugin gives a score even to an answer that nothing checks."""
     graded = [(s.task_id, s.grade) for s in record.samples if s.grade and s.grade.score is not None]
     scoring = {grade.evaluator for _, grade in graded if grade.verdict is Verdict.UNCHECKED}
-    unchecked: dict[str, list[Grade]] = {}
+    unchecked: dict[str, list[GradeFacts]] = {}
     for task_id, grade in graded:
         if task_id not in scored and grade.evaluator in scoring:
             unchecked.setdefault(task_id, []).append(grade)
@@ -130,14 +129,14 @@ def _mean_score(record: Record, scored: Scored) -> Metrics:
     return {"score_mean": mean(means)} if means else {}
 
 
-def _ran_cleanly(grade: Grade) -> bool:
+def _ran_cleanly(grade: GradeFacts) -> bool:
     return grade.verdict is Verdict.UNCHECKED or (grade.passed and grade.ran_only)
 
 
 def _of_attempts(record: Record) -> Metrics:
     """A first attempt counts even while its sample is unfinished."""
     firsts = tuple(
-        Sample(s.task_id, s.index, s.form, s.attempts[0].reply, s.attempts[0].grade)
+        Summary(s.task_id, s.index, s.form, s.attempts[0].reply, s.attempts[0].grade)
         for s in record.samples
         if s.task_id not in record.info.broken_tasks
     )
@@ -150,7 +149,7 @@ def _of_attempts(record: Record) -> Metrics:
     }
 
 
-def _passed_through(grade: Grade, name: str) -> bool:
+def _passed_through(grade: GradeFacts, name: str) -> bool:
     """Groups build on each other: a sample passes `plus` only if it passes `base` too."""
     for group in grade.groups:
         if group.passed < group.total:
@@ -160,7 +159,7 @@ def _passed_through(grade: Grade, name: str) -> bool:
     return grade.passed
 
 
-def _failed_cut_off(sample: Sample) -> bool:
+def _failed_cut_off(sample: Summary) -> bool:
     grade = sample.grade
     return bool(sample.reply.truncated and grade and grade.verdict.scored and not grade.passed)
 
@@ -174,7 +173,7 @@ def _median(values: Iterable[float | None]) -> float | None:
     return median(known) if known else None
 
 
-def _total(replies: Sequence[Reply], figure: str) -> float | None:
+def _total(replies: Sequence[ReplyFacts], figure: str) -> float | None:
     """None if any answer lacks the figure, because a part of the sum would pass for all of it."""
     values = [getattr(r, figure) for r in replies if r.error is None or getattr(r, figure)]
     if not values or None in values:

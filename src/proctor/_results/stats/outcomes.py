@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
-from proctor._core.grade import Grade
-from proctor._core.record import Record, Sample
+from proctor._core.grade import GradeFacts
+from proctor._core.record import Record
 
 # Each task's scored grades. A task with none is absent.
-Scored = Mapping[str, Sequence[Grade]]
+Scored = Mapping[str, Sequence[GradeFacts]]
 # For each sample, whether it passed, or None while it still may.
 Outcomes = Mapping[str, Sequence[bool | None]]
 
@@ -21,7 +21,7 @@ def unchecked_tasks(record: Record) -> set[str]:
 
 def scored_by_task(record: Record) -> Scored:
     left_out = unchecked_tasks(record)
-    scored: dict[str, list[Grade]] = {}
+    scored: dict[str, list[GradeFacts]] = {}
     for sample in record.samples:
         grade = sample.grade if sample.task_id in record.info.broken_tasks else sample.grade_so_far
         if grade and grade.verdict.scored:
@@ -29,17 +29,12 @@ def scored_by_task(record: Record) -> Scored:
     return {task_id: grades for task_id, grades in scored.items() if task_id not in left_out}
 
 
-def is_open(sample: Sample) -> bool:
-    """Whether it lacks a verdict on its answer."""
-    return not sample.grade or sample.grade.verdict.is_error
-
-
 def outcomes_by_task(record: Record) -> Outcomes:
     """Of every sound task, with a place for each sample that was planned and is missing."""
     left_out = unchecked_tasks(record) | record.info.broken_tasks.keys()
     outcomes: dict[str, list[bool | None]] = {task_id: [] for task_id in record.tasks}
     for sample in record.samples:
-        passed = None if is_open(sample) else bool(sample.grade and sample.grade.passed)
+        passed = None if sample.is_open else bool(sample.grade and sample.grade.passed)
         outcomes[sample.task_id].append(passed)
     is_whole = len(record.samples) >= record.info.planned
     planned = 0 if is_whole else record.info.planned // max(1, len(outcomes))

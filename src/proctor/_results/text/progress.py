@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.text import Text
 
-from proctor._core.grade import Grade
+from proctor._core.grade import GradeFacts
 from proctor._core.job import Confinement
 from proctor._results.text.printable import one_line, printable
 
@@ -39,13 +39,13 @@ class Narrator:
         )
 
     @contextmanager
-    def counting(self, label: str, total: int) -> Iterator[Callable[[Grade], None]]:
+    def counting(self, label: str, total: int) -> Iterator[Callable[[GradeFacts], None]]:
         """A bar on a terminal, and a line now and then in a log."""
         tally: Counter[bool] = Counter()
         show = self._bar if self._console.is_terminal else self._lines
         with show(one_line(label, 40), total) as update:
 
-            def count(grade: Grade) -> None:
+            def count(grade: GradeFacts) -> None:
                 tally[grade.passed] += 1
                 update(tally.total(), tally[True])
 

@@ -7,15 +7,15 @@ from textwrap import indent
 from typing import NamedTuple
 
 from proctor._core.grade import Grade, Reported
-from proctor._core.model import Message
-from proctor._core.record import Record, Sample, Step
+from proctor._core.message import Message
+from proctor._core.record import Record, Sample, Step, Summary
 from proctor._core.task import Task
 from proctor._results.text.printable import one_line, printable
 from proctor._results.text.summary import message_of, verdict_of
 from proctor._tasks.prompt import prompt_sent
 
 
-class Part(NamedTuple):
+class Passage(NamedTuple):
     heading: str
     # Already printable.
     text: str
@@ -36,7 +36,7 @@ def attempt_title(sample: Sample, at: int) -> str:
     return f"Attempt {at + 1}: {attempt_verdict(sample, at)}"
 
 
-def sections(attempt: Step) -> dict[str, list[Part]]:
+def sections(attempt: Step) -> dict[str, list[Passage]]:
     """By title. Why it failed comes first, and whatever is empty is left out."""
     texts: dict[str, _Texts] = {"Result": [("Message", message_of(attempt))]}
     if grade := attempt.grade:
@@ -54,7 +54,7 @@ def sections(attempt: Step) -> dict[str, list[Part]]:
     return {title: parts for title, each in texts.items() if (parts := _parts(each))}
 
 
-def prompt_parts(record: Record, task: Task, samples: Sequence[Sample]) -> list[Part]:
+def prompt_parts(record: Record, task: Task, samples: Sequence[Summary]) -> list[Passage]:
     """The prompt as it was sent. For a samples file, only the suite's own is known."""
     if record.info.sampling:
         return _conversation(
@@ -65,7 +65,7 @@ def prompt_parts(record: Record, task: Task, samples: Sequence[Sample]) -> list[
     return _conversation("The suite's prompt", known)
 
 
-def _conversation(heading: str, prompt: str | tuple[Message, ...]) -> list[Part]:
+def _conversation(heading: str, prompt: str | tuple[Message, ...]) -> list[Passage]:
     if isinstance(prompt, str):
         return _parts([(heading, prompt)])
     if len(prompt) == 1:
@@ -73,8 +73,8 @@ def _conversation(heading: str, prompt: str | tuple[Message, ...]) -> list[Part]
     return _parts([(f"{heading}: {one_line(turn.role)}", turn.content) for turn in prompt])
 
 
-def _parts(texts: _Texts) -> list[Part]:
-    return [Part(heading, _trimmed(heading, printable(text))) for heading, text in texts if text]
+def _parts(texts: _Texts) -> list[Passage]:
+    return [Passage(heading, _trimmed(heading, printable(text))) for heading, text in texts if text]
 
 
 def _trimmed(heading: str, text: str) -> str:

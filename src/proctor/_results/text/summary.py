@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from proctor._core.grade import Grade, Verdict
-from proctor._core.record import Record, Sample, Step
+from proctor._core.grade import GradeFacts, Verdict
+from proctor._core.record import Record, StepSummary, Summary
 from proctor._results.stats.metrics import group_names, reasons_left_out, scored_grades
-from proctor._results.stats.outcomes import is_open, unchecked_tasks
+from proctor._results.stats.outcomes import unchecked_tasks
 from proctor._results.stats.tags import TagScore
 from proctor._results.text.printable import one_line
 from proctor._results.text.redact import public_name
@@ -26,15 +26,15 @@ _NAMED = 40
 Fact = tuple[str, str]
 
 
-def verdict_of(sample: Sample | Step) -> str:
+def verdict_of(sample: Summary | StepSummary) -> str:
     if sample.grade:
         return sample.grade.verdict.value
-    if isinstance(sample, Sample) and sample.unfinished:
+    if isinstance(sample, Summary) and sample.unfinished:
         return UNFINISHED
     return UNGRADED if sample.reply.error is None else Verdict.MODEL_ERROR.value
 
 
-def outcome_of(sample: Sample) -> str:
+def outcome_of(sample: Summary) -> str:
     """Its verdict, and at which attempt."""
     if not sample.conversation:
         return verdict_of(sample)
@@ -42,13 +42,13 @@ def outcome_of(sample: Sample) -> str:
     return f"{verdict_of(sample)} {when} attempt {sample.deciding + 1} of {sample.attempts_allowed}"
 
 
-def message_of(sample: Sample | Step) -> str:
-    if isinstance(sample, Sample) and sample.unfinished:
+def message_of(sample: Summary | StepSummary) -> str:
+    if isinstance(sample, Summary) and sample.unfinished:
         return "it has failed so far, and its attempts are not used up"
     return (sample.grade and sample.grade.message) or sample.reply.error or ""
 
 
-def is_scored(sample: Sample | Step) -> bool:
+def is_scored(sample: Summary | StepSummary) -> bool:
     return bool(sample.grade and sample.grade.verdict.scored)
 
 
@@ -209,7 +209,7 @@ def _outcomes(record: Record, metrics: Mapping[str, Any]) -> Iterator[Fact]:
     causes = Counter(
         f"{verdict_of(sample)}: {one_line(message_of(sample))}".removesuffix(": ")
         for sample in record.samples
-        if is_open(sample)
+        if sample.is_open
     )
     yield from _unchecked(record, metrics)
     yield from _listed("Unscored", [f"{n:,} {cause}" for cause, n in causes.most_common()])
@@ -250,6 +250,9 @@ def _notes(record: Record, metrics: Mapping[str, Any]) -> Iterator[Fact]:
         if metrics[key]:
             noun = "attempt" if key == "n_truncated" and within(metrics) else "sample"
             yield label, f"{counted(metrics[key], noun)} {remark}"
+    if metrics["n_truncated"] and (sampling := record.info.sampling):
+        whose = "" if sampling.max_tokens else "No limit was given, so a default applied. "
+        yield "Truncated", f"{whose}To allow more, raise --max-tokens"
 
 
 def _published(record: Record) -> Iterator[Fact]:
@@ -272,7 +275,7 @@ def _published(record: Record) -> Iterator[Fact]:
             yield "Published", f"{len(names):,} {words}: {some_of(names, _NAMED)}"
 
 
-def _feedback(grades: Sequence[Grade]) -> Iterator[Fact]:
+def _feedback(grades: Sequence[GradeFacts]) -> Iterator[Fact]:
     said = Counter(
         (item.level, grade.evaluator, item.message) for grade in grades for item in grade.feedback
     )
@@ -290,6 +293,8 @@ def _request(record: Record) -> Iterator[Fact]:
         yield "Model", public_name(record.info.model.id)
     if sent := sent_in_brief(record):
         yield "Settings", sent
+    if hosts := Counter(reply.served_by for reply in record.answers() if reply.served_by):
+        yield "Served by", one_line(", ".join(f"{host} ({n:,})" for host, n in hosts.most_common()))
     if refused := refused_settings(record):
         yield "Not used", f"{', '.join(refused)}, which the server did not accept"
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
-from proctor._core.model import Message
+from proctor._core.message import Message
 from proctor._tasks.formats.schema import Keys, Lowered, checked, fault
 from proctor._tasks.formats.values import YamlList, YamlMap, as_text, is_null, key_of, shown
 
