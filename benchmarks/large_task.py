@@ -21,7 +21,7 @@ from peers import PROCTOR
 from proctor._cache import blobs
 from proctor._core.grade import GradingSettings, Submission
 from proctor._core.task import PackedCases, Task
-from proctor._graders.remote import RemoteGrading
+from proctor._graders.http_node import open_server
 
 CASE_MB = 8
 
@@ -40,7 +40,7 @@ def peak_megabytes(pid):
 
 
 def passes(url, task):
-    with closing(RemoteGrading(url, GradingSettings())) as grading:
+    with closing(open_server(url, GradingSettings())) as grading:
         grading.prepare([task])
         for state in ("lacks", "has"):
             started = time.monotonic()

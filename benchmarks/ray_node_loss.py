@@ -25,7 +25,7 @@ import proctor
 from proctor._core.grade import GradingSettings, Submission
 from proctor._core.project import Project
 from proctor._core.task import Case, Task
-from proctor._graders.ray_grading import RayGrading
+from proctor._graders.ray_nodes import open_cluster
 from proctor._store import read_record
 from proctor._tasks.packing import packed
 from proctor._tasks.trees import tree_of
@@ -111,7 +111,7 @@ def check_the_node_that_is_left(folder):
     hidden = tree_of({"test_n.py": b"import m, n\ndef test_it(): assert n.N == 2 * m.M\n"})
     files = tree_of({"n.py": b"N = 0\n", "m.py": b"M = 3\n", "binary": b"\0"})
     project = Task("project", "", files=files, project=Project("pytest", hidden=hidden))
-    with closing(RayGrading(HEAD, GradingSettings(timeout=100))) as grading:
+    with closing(open_cluster(HEAD, GradingSettings(timeout=100))) as grading:
 
         def submit(code):
             return grading.submit(Submission(large, code, "solution"))

@@ -215,7 +215,7 @@ def test_a_project_in_blobs_is_graded_on_a_server(tmp_path, write, monkeypatch):
     ):
         right, wrong = remote.grade(tmp_path / "tests.json", samples)
     assert (right.passed, right.diff, len(right.tests), wrong.passed) == (True, PATCH, 3, False)
-    assert len(list(tmp_path.glob("theirs/proctor/blobs/*.loan"))) == 2
+    assert len(list(tmp_path.glob("theirs/proctor/blobs/*"))) == 2
 
 
 def test_the_starter_project_from_init_to_a_score(tmp_path):

@@ -8,7 +8,19 @@ from proctor._core.grade import Grade, Machine, Submission, Verdict
 from proctor._core.job import Confinement
 from proctor._core.task import Task
 from proctor._graders.cluster import WORKERS_PER_ACTOR, merge, share_out
-from proctor._graders.dispatch import Dispatcher, LaneLostError
+from proctor._graders.node import NodeLostError
+from proctor._graders.nodes import NodeGrading
+
+
+class Scripted:
+    lanes = 1
+
+    def __init__(self, grade):
+        self.grade, self.name = grade, grade.__name__
+
+
+def on_nodes(*scripts):
+    return NodeGrading(list(map(Scripted, scripts)), lambda: None)
 
 
 def submit(dispatcher, count):
@@ -20,23 +32,23 @@ def test_work_that_a_lane_loses_is_graded_once_by_another():
 
     def dying(batch):
         lost.set()
-        raise LaneLostError
+        raise NodeLostError
 
     def healthy(batch):
         assert lost.wait(20)
         graded.extend(each.text for each in batch)
         return [Grade(Verdict.PASSED, each.text) for each in batch]
 
-    with closing(Dispatcher([healthy, dying])) as dispatcher:
+    with closing(on_nodes(healthy, dying)) as dispatcher:
         messages = [future.result(20).message for future in submit(dispatcher, 200)]
     assert messages == sorted(graded, key=int) == list(map(str, range(200)))
 
 
 def test_with_no_lane_left_everything_is_unscored():
     def dying(batch):
-        raise LaneLostError("gone")
+        raise NodeLostError("gone")
 
-    with closing(Dispatcher([dying] * 2)) as dispatcher:
+    with closing(on_nodes(dying, dying)) as dispatcher:
         for _ in range(2):
             grades = [future.result(20) for future in submit(dispatcher, 100)]
             assert grades == [Grade(Verdict.HARNESS_ERROR, "gone")] * 100

@@ -12,13 +12,13 @@ import httpx2
 import pytest
 from grading_server import grading_server
 
-from proctor._cache import blobs
+from proctor._cache import blobs, entries
 from proctor._core.errors import SetupError
 from proctor._core.grade import GradingSettings, Submission
 from proctor._core.serial import to_json
 from proctor._core.task import Case, Task
-from proctor._graders import borrowed, remote, wire
-from proctor._graders.remote import RemoteGrading
+from proctor._graders import http_node, inbox, wire
+from proctor._graders.http_node import HttpNode, open_server
 from proctor._tasks.packing import packed
 
 RIGHT = "print(len(input()))"
@@ -39,7 +39,7 @@ def server(tmp_path_factory):
 
 @pytest.fixture
 def grading(server):
-    with closing(RemoteGrading(server[0], GradingSettings())) as opened:
+    with closing(open_server(server[0], GradingSettings())) as opened:
         yield opened
 
 
@@ -84,7 +84,7 @@ def test_a_blob_is_sent_once_and_again_when_gone_or_damaged(server, grading):
 
 @pytest.mark.parametrize(("losses", "verdict"), [(1, "passed"), (9, "harness_error")])
 def test_a_blob_that_goes_before_its_samples_turn(server, monkeypatch, losses, verdict):
-    send, sent = RemoteGrading._send, []
+    send, sent = HttpNode.send, []
 
     def send_and_lose(self, name, size):
         send(self, name, size)
@@ -92,8 +92,8 @@ def test_a_blob_that_goes_before_its_samples_turn(server, monkeypatch, losses, v
         if len(sent) <= losses:
             (server[1] / name).unlink()
 
-    monkeypatch.setattr(RemoteGrading, "_send", send_and_lose)
-    with closing(RemoteGrading(server[0], GradingSettings())) as grading:
+    monkeypatch.setattr(HttpNode, "send", send_and_lose)
+    with closing(open_server(server[0], GradingSettings())) as grading:
         assert verdicts(grading, [packed(task(losses))]) == [verdict]
     assert len(sent) == min(losses + 1, 3)
 
@@ -115,7 +115,7 @@ def test_large_tests_fit_in_a_request(grading):
 def test_what_cannot_travel_leaves_only_its_own_samples_unscored(grading, monkeypatch):
     monkeypatch.setattr(wire, "MAX_BLOB_BYTES", 1000)
     monkeypatch.setattr(wire, "MAX_REQUEST_BYTES", 5000)
-    monkeypatch.setattr(remote, "USUAL_REQUEST_BYTES", 5000)
+    monkeypatch.setattr(http_node, "USUAL_REQUEST_BYTES", 5000)
     tasks = [packed(task(1001)), replace(task(2), prompt="x" * 5001), packed(task(3))]
     *refused, fine = grades(grading, tasks)
     assert [(each.score, "at most" in each.message) for each in refused] == [(None, True)] * 2
@@ -154,13 +154,12 @@ def test_an_upload_that_breaks_off_leaves_nothing(client):
     wait_for_files(0)
 
 
-def test_room_is_made_from_the_least_used_of_others_blobs(client, monkeypatch):
-    monkeypatch.setattr(borrowed, "MOST_BYTES", 8)
+def test_room_is_made_from_the_least_used_blobs_that_nothing_needs(client):
+    entries.set_limit(12)
     own = blobs.put([b"mine"])
-    for age, content in enumerate((b"mine", b"used", b"idle")):
+    for content in (b"mine", b"used", b"idle"):
         assert put(client, content).status_code == 200
-        if content != b"mine":
-            os.utime(blobs.loan_of(name_of(content)), (age, age))
+        time.sleep(0.02)
     assert client.post("/v1/remote/lacking", json=[name_of(b"used")]).json() == []
     assert put(client, b"next").status_code == 200
     assert put(client, b"too large").status_code == 507
@@ -168,42 +167,26 @@ def test_room_is_made_from_the_least_used_of_others_blobs(client, monkeypatch):
     assert client.post("/v1/remote/lacking", json=names).json() == [name_of(b"idle")]
 
 
-def test_a_blob_waits_for_the_room_that_another_arrival_holds(monkeypatch):
-    monkeypatch.setattr(borrowed, "MOST_BYTES", 6)
-    inbox = borrowed.Inbox()
-    first = inbox.open(4)
-    assert inbox.open(4) is None
-    first.write(b"four")
-    name = first.keep(name_of(b"four"))
-    inbox.close(first)
-    inbox.close(inbox.open(4))
-    assert not blobs.has(name)
-
-
-def test_an_arrival_is_not_upset_by_another_that_ends():
-    inbox = borrowed.Inbox()
-
-    def arrive(_):
-        draft = inbox.open(1)
-        draft.write(b"a")
-        name = draft.keep(name_of(b"a"))
-        inbox.close(draft)
-        return name
-
+def test_arrivals_take_turns_at_the_room_that_there_is():
+    entries.set_limit(6)
+    receive, contents = inbox.Inbox().receive, [b"%04d" % n for n in range(200)]
     with ThreadPoolExecutor(4) as threads:
-        assert set(threads.map(arrive, range(1000))) == {name_of(b"a")}
+        list(threads.map(lambda each: receive(name_of(each), 4, [each]), contents))
+    assert len(list(blobs.folder().iterdir())) == 1
 
 
 def test_the_draft_of_a_killed_process_is_removed(client):
-    with closing(blobs.Draft()), closing(blobs.Draft()):
-        stale, live = blobs.folder().glob("*/*")
-        os.utime(stale, (0, 0))
-        assert put(client, b"a").status_code == 200
-        assert (stale.exists(), live.exists()) == (False, True)
+    stale, live = (blobs.folder() / f"draft-{name}" / "blob" for name in "ab")
+    for path in (stale, live):
+        path.parent.mkdir(parents=True)
+        path.touch()
+    os.utime(stale, (0, 0))
+    assert put(client, b"a").status_code == 200
+    assert (stale.exists(), live.exists()) == (False, True)
 
 
 def test_the_disk_is_never_filled(client, monkeypatch, tmp_path):
-    monkeypatch.setattr(borrowed, "LEAST_FREE_BYTES", shutil.disk_usage(tmp_path).total)
+    monkeypatch.setattr(inbox, "LEAST_FREE_BYTES", shutil.disk_usage(tmp_path).total)
     refused = put(client, b"a")
     assert (refused.status_code, "no room" in refused.text) == (507, True)
 

@@ -20,9 +20,9 @@ from proctor._core.grade import (
 )
 from proctor._core.serial import to_json
 from proctor._core.task import Calls, Case, Task
-from proctor._graders import remote, wire
+from proctor._graders import http_node, wire
+from proctor._graders.http_node import open_server
 from proctor._graders.local import LocalGrading
-from proctor._graders.remote import RemoteGrading
 from proctor._tasks.load import load_suite
 
 TOKEN = "canary-0123456789"
@@ -52,7 +52,7 @@ def grades_from(grading, submissions):
 
 def test_a_server_grades_as_this_machine_does(client):
     settings = GradingSettings(timeout=0.15)
-    there = grades_from(RemoteGrading(str(client.base_url), settings), SUBMISSIONS)
+    there = grades_from(open_server(str(client.base_url), settings), SUBMISSIONS)
     assert there == grades_from(LocalGrading(settings), SUBMISSIONS)
     verdicts = ["passed", "wrong_answer", "timeout", "wrong_answer", "passed"]
     assert [grade.verdict for grade in there[1]] == verdicts
@@ -72,16 +72,16 @@ def test_every_part_of_a_grade_travels():
 
 
 def test_large_batches_are_split(client, monkeypatch):
-    monkeypatch.setattr(remote, "USUAL_REQUEST_BYTES", 1)
+    monkeypatch.setattr(http_node, "USUAL_REQUEST_BYTES", 1)
     _, grades = grades_from(
-        RemoteGrading(str(client.base_url), GradingSettings()), SUBMISSIONS[:2] * 9
+        open_server(str(client.base_url), GradingSettings()), SUBMISSIONS[:2] * 9
     )
     assert [grade.passed for grade in grades] == [True, False] * 9
 
 
 def test_the_token_comes_from_the_url_or_the_environment(serving, monkeypatch):
     def passes(url):
-        return grades_from(RemoteGrading(url, GradingSettings()), SUBMISSIONS[:1])[1][0].passed
+        return grades_from(open_server(url, GradingSettings()), SUBMISSIONS[:1])[1][0].passed
 
     with serving(TOKEN) as client:
         with pytest.raises(SetupError, match="PROCTOR_TOKEN") as raised:
@@ -99,14 +99,14 @@ def test_loopback_is_never_reached_through_a_proxy(client, monkeypatch):
             monkeypatch.setenv(name, f"http://127.0.0.1:{dead.getsockname()[1]}")
         for name in ("no_proxy", "NO_PROXY"):
             monkeypatch.delenv(name, raising=False)
-        grading = RemoteGrading(str(client.base_url), GradingSettings())
+        grading = open_server(str(client.base_url), GradingSettings())
         assert grades_from(grading, SUBMISSIONS[:1])[1][0].passed
 
 
 def test_an_outage_leaves_samples_unscored(serving, monkeypatch):
-    monkeypatch.setattr(remote, "WAITS", (0.01,))
+    monkeypatch.setattr(http_node, "WAITS", (0.01,))
     with serving() as client:
-        grading = RemoteGrading(str(client.base_url), GradingSettings())
+        grading = open_server(str(client.base_url), GradingSettings())
     with closing(grading):
         grade = grading.submit(SUBMISSIONS[0]).result()
     assert (grade.verdict, "cannot be reached" in grade.message) == ("harness_error", True)
@@ -115,14 +115,14 @@ def test_an_outage_leaves_samples_unscored(serving, monkeypatch):
 def test_a_grader_that_cannot_be_used_is_named_at_once(client, monkeypatch):
     with socket.socket() as bound, pytest.raises(SetupError, match="cannot be reached"):  # noqa: PT012
         bound.bind(("127.0.0.1", 0))
-        RemoteGrading(f"http://127.0.0.1:{bound.getsockname()[1]}", GradingSettings())
+        open_server(f"http://127.0.0.1:{bound.getsockname()[1]}", GradingSettings())
     with ScriptedServer(str) as other, pytest.raises(SetupError, match="does not answer as"):
-        RemoteGrading(other.url, GradingSettings())
+        open_server(other.url, GradingSettings())
     with pytest.raises(InputError, match="proctor serve"):
-        RemoteGrading(str(client.base_url), GradingSettings(plugins=("mine.py",)))
-    monkeypatch.setattr(remote, "VERSION", "0.0.0")
+        open_server(str(client.base_url), GradingSettings(plugins=("mine.py",)))
+    monkeypatch.setattr(http_node, "VERSION", "0.0.0")
     with pytest.raises(SetupError, match=r"this is 0\.0\.0"):
-        RemoteGrading(str(client.base_url), GradingSettings())
+        open_server(str(client.base_url), GradingSettings())
 
 
 WITHOUT_LINUX = """

@@ -5,20 +5,18 @@ import os
 import re
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
+from proctor._cache.entries import DRAFT_PREFIX, folder_of, mark, use
 from proctor._core.errors import InputError, SetupError
 
-DRAFT_PREFIX = "draft-"
 _PIECE_BYTES = 1 << 20
 
 
 def folder() -> Path:
-    from platformdirs import user_cache_path
-
-    return user_cache_path("proctor") / "blobs"
+    return folder_of("blobs")
 
 
 def path_of(name: str) -> Path:
@@ -26,11 +24,6 @@ def path_of(name: str) -> Path:
     if not re.fullmatch(r"[0-9a-f]{64}", name):
         raise SetupError(f"{name!r:.80} is not the name of a blob")
     return folder() / name
-
-
-def loan_of(name: str) -> Path:
-    """An empty file that marks a blob as another machine's, to be removed when room is short."""
-    return path_of(name).with_suffix(".loan")
 
 
 def has(name: str) -> bool:
@@ -54,51 +47,23 @@ def pieces(name: str, size: int = _PIECE_BYTES) -> Iterator[bytes]:
             yield piece
 
 
-def put(chunks: Iterable[bytes]) -> str:
-    """Returns its name."""
-    with closing(Draft()) as draft:
-        for chunk in chunks:
-            draft.write(chunk)
-        return draft.keep()
-
-
-class Draft:
-    """A blob that is being written. Closing it leaves nothing behind but what was kept."""
-
-    def __init__(self) -> None:
-        self.size = 0
-        self._digest = hashlib.sha256()
-        with writing():
-            folder().mkdir(parents=True, exist_ok=True)
-            self._folder = tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=folder())
-            self._file = Path(self._folder.name, "blob").open("wb")  # noqa: SIM115
-
-    def write(self, chunk: bytes) -> None:
-        self.size += len(chunk)
-        self._digest.update(chunk)
-        try:
-            self._file.write(chunk)
-        except OSError as error:
-            raise _cannot_keep(error) from error
-
-    def keep(self, borrowed_as: str | None = None) -> str:
-        """Returns its name. One from another machine must have the name that was given for it."""
-        name = self._digest.hexdigest()
-        if borrowed_as not in (None, name):
-            raise InputError("The tests that arrived do not have the SHA-256 that names them.")
-        with writing():
-            self._file.close()
-            if not borrowed_as:
-                loan_of(name).unlink(missing_ok=True)
-            elif not path_of(name).exists():
-                loan_of(name).touch()
-            os.replace(self._file.name, path_of(name))
-        return name
-
-    def close(self) -> None:
-        with suppress(OSError):
-            self._file.close()
-        self._folder.cleanup()
+def put(chunks: Iterable[bytes], *, sent_as: str | None = None) -> str:
+    """Returns its name. One from another machine must have the name that was given for it."""
+    digest = hashlib.sha256()
+    with writing():
+        folder().mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=folder()) as draft:
+            with Path(draft, "blob").open("wb") as file:
+                for chunk in chunks:
+                    digest.update(chunk)
+                    file.write(chunk)
+            if sent_as not in (None, name := digest.hexdigest()):
+                raise InputError("The tests that arrived do not have the SHA-256 that names them.")
+            # Its sender sends it again if need be, so a server does not hold on to it.
+            path = path_of(name) if sent_as else use(path_of(name))
+            mark(path, is_new=not path.exists())
+            os.replace(file.name, path)
+    return name
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from proctor._cache.entries import folder_of, mark, use
 from proctor._core.errors import HarnessError
 
 _MANIFEST = "complete"
@@ -17,9 +18,7 @@ _checked: dict[Path, tuple[object, _Build]] = {}
 
 
 def cache_root() -> Path:
-    from platformdirs import user_cache_path
-
-    root = user_cache_path("proctor") / "build"
+    root = folder_of("build")
     with writing(root):
         root.mkdir(parents=True, exist_ok=True)
     return root
@@ -28,7 +27,7 @@ def cache_root() -> Path:
 def cached(name: str, key: object, build: _Build) -> Path:
     """A folder that `build` fills once for each key, whoever asks first, and again if damaged."""
     digest = hashlib.sha256(repr(key).encode()).hexdigest()[:16]
-    folder = cache_root() / f"{name}-{digest}"
+    folder = use(cache_root() / f"{name}-{digest}")
     _ensure(folder, build)
     return folder
 
@@ -62,6 +61,7 @@ def _fill(folder: Path, build: _Build) -> None:
     files = (path for path in folder.rglob("*") if path.is_file())
     sums = {str(path.relative_to(folder)): checksum(path) for path in files}
     (folder / _MANIFEST).write_text(json.dumps(sums))
+    mark(folder, is_new=True)
 
 
 def _is_whole(folder: Path) -> bool:

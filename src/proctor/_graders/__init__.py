@@ -19,13 +19,13 @@ def open_grading(options: Mapping[str, Any], hidden: Sequence[FilePath] = ()) ->
                 "A grader installs nothing for its clients. "
                 "Leave out --prepare, and run `proctor prepare` on its machine."
             )
-        from proctor._graders.remote import RemoteGrading
+        from proctor._graders.http_node import open_server
 
-        return RemoteGrading(url, settings)
+        return open_server(url, settings)
     if address := options.get("ray"):
-        from proctor._graders.ray_grading import RayGrading
+        from proctor._graders.ray_nodes import open_cluster
 
-        return RayGrading(address, settings, workers=workers, install=install)
+        return open_cluster(address, settings, workers=workers, install=install)
     from proctor._graders.local import LocalGrading
 
     paths = [os.path.abspath(path) for path in hidden]

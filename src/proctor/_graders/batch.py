@@ -10,7 +10,7 @@ from typing import Any
 from proctor._core.errors import InputError
 from proctor._core.grade import Grade, Grading, Machine, Submission, Verdict
 from proctor._core.task import Suite, Task
-from proctor._graders.fair_pool import Caller, current_caller
+from proctor._graders.executor import Caller, current_caller
 from proctor._tasks.rows import tasks_from_rows
 from proctor._tasks.samples.reading import samples_from_rows
 from proctor._tasks.suite import suite_of

@@ -18,12 +18,12 @@ from proctor._core.job import Limits
 from proctor._core.machine import usable_cores
 from proctor._core.project import Environment
 from proctor._core.task import Task
-from proctor._graders.courier import check_all_present
-from proctor._graders.fair_pool import FairPool, current_caller
+from proctor._graders.executor import FairExecutor, current_caller
 from proctor._graders.pinning import Pinning
 from proctor._graders.sandboxes import Sandboxes
 from proctor._roots.installer import InstallOptions
 from proctor._tasks.checks import output_check, usual_limits
+from proctor._tasks.packing import hold_blobs
 from proctor._verifiers.task import unscored
 
 # Enough waiting submissions that no worker idles while results are being stored.
@@ -47,10 +47,10 @@ class LocalGrading:
         self.registry, self.sandbox = self._sandboxes.plain.registry, self._sandboxes.plain.sandbox
         self.prepare_evaluator = self._sandboxes.plain.prepare_evaluator
         self._pinning = Pinning(self.workers)
-        self._threads = FairPool(self.workers, "grade", self._pinning.pin)
+        self._threads = FairExecutor(self.workers, "grade", self._pinning.pin)
 
     def prepare(self, tasks: Sequence[Task]) -> Machine:
-        check_all_present(tasks)
+        hold_blobs(tasks)
         return self.prepare_toolchains(tasks)
 
     def prepare_toolchains(self, tasks: Sequence[Task]) -> Machine:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from proctor._cache.builds import checksum, writing
+from proctor._cache.entries import mark, root, use
 
 _MANIFEST = "prepared.json"
 
@@ -32,15 +33,14 @@ def digest_of(key: object) -> str:
 
 
 def folder_for(kind: str, key: object) -> Path:
-    from platformdirs import user_cache_path
-
-    return user_cache_path("proctor").resolve() / "environments" / f"{kind}-{digest_of(key)}"
+    return root().resolve() / "environments" / f"{kind}-{digest_of(key)}"
 
 
 def inspect(folder: Path) -> Installed | str:
     """What it holds, or else what is wrong with it."""
     try:
         manifest = json.loads((folder / _MANIFEST).read_bytes())
+        use(folder)
         expected, found = manifest["files"], dict(_files(folder))
         _drop_bad_bytecode(folder, expected, found)
         for name in expected.keys() ^ found.keys():
@@ -92,7 +92,8 @@ def fill(folder: Path, install: Callable[[], Installed]) -> Installed:
     (folder / _MANIFEST).unlink(missing_ok=True)
     if folder.exists():
         shutil.rmtree(folder)
-    folder.mkdir()
+    use(folder).mkdir()
+    mark(folder, is_new=True)
     try:
         installed = install()
         manifest: dict[str, Any] = {

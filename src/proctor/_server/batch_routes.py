@@ -13,7 +13,7 @@ from proctor._core.grade import Failure, Form, Group, Machine, Submission, Verdi
 from proctor._core.options import MOST_ATTEMPTS
 from proctor._core.task import Suite, Task
 from proctor._graders.batch import Batch, Prepare, inline_suite, submissions_of
-from proctor._graders.borrowed import check_claims
+from proctor._graders.inbox import check_claims
 from proctor._graders.local import LocalGrading
 from proctor._graders.wire import MAX_DEADLINE_SECONDS, write_grade
 from proctor._server import limits

@@ -1,12 +1,13 @@
 """Taking large cases from `--grader`. Nothing can be read back."""
 
-import asyncio
 from typing import Annotated
 
+from anyio import from_thread
 from fastapi import APIRouter, Body, HTTPException, Path, Request
+from fastapi.concurrency import run_in_threadpool
 
 from proctor._core.errors import InputError, SetupError
-from proctor._graders.borrowed import RETRY_SECONDS, Inbox, lacking
+from proctor._graders.inbox import Inbox, lacking
 from proctor._graders.wire import BLOBS_PATH, check_blob_size
 from proctor._server import limits
 from proctor._server.responses import Problem, problems
@@ -29,16 +30,10 @@ def blob_routes() -> APIRouter:
     )
     async def keep(name: Annotated[str, Path(pattern="^[0-9a-f]{64}$")], http: Request) -> None:
         """Keeps the body under its SHA-256. The format may change with any release."""
-        size = _stated_size(http)
+        size, body = _stated_size(http), http.stream()
+        pieces = iter(lambda: from_thread.run(anext, body, b""), b"")
         try:
-            while not (draft := await asyncio.to_thread(inbox.open, size)):
-                await asyncio.sleep(RETRY_SECONDS)
-            try:
-                async for piece in http.stream():
-                    await asyncio.to_thread(draft.write, piece)
-                await asyncio.to_thread(draft.keep, name)
-            finally:
-                await asyncio.to_thread(inbox.close, draft)
+            await run_in_threadpool(inbox.receive, name, size, pieces)
         except SetupError as error:
             raise HTTPException(507, str(error)) from None
 

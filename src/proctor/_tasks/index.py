@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from proctor._cache import blobs
+from proctor._cache.entries import folder_of, use
 from proctor._core.serial import from_json, to_json
 from proctor._core.task import Suite
 from proctor._core.version import VERSION
@@ -25,7 +26,7 @@ def state_of(path: Path) -> tuple[object, ...]:
 
 def remembered(key: object) -> Path:
     digest = hashlib.sha256(repr((VERSION, key)).encode(errors="replace")).hexdigest()
-    return blobs.folder().with_name("indexes") / digest
+    return folder_of("indexes") / digest
 
 
 def remember(path: Path, text: str) -> None:
@@ -42,7 +43,9 @@ def indexed(paths: Sequence[Path], key: object, read: Callable[[], Suite]) -> Su
     index = remembered((key, *map(state_of, paths)))
     with suppress(OSError, ValueError, TypeError):
         suite = from_json(Suite, json.loads(index.read_bytes()))
-        if all(blobs.path_of(blob).exists() for task in suite.tasks for blob in blobs_of(task)):
+        if all(
+            use(blobs.path_of(blob)).exists() for task in suite.tasks for blob in blobs_of(task)
+        ):
             return suite
     suite = read()
     # A suite that names another file or a folder would not notice a change to that one.

@@ -4,11 +4,12 @@ A blob holds each case's input and then its output, each as its length and its U
 """
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 from proctor._cache import blobs
+from proctor._cache.entries import use
 from proctor._core.errors import SetupError
 from proctor._core.task import Case, PackedCases, Task
 
@@ -37,6 +38,14 @@ def unpacked(task: Task) -> Task:
 def blobs_of(task: Task) -> list[str]:
     holders = (task.packed, task.files, task.project and task.project.hidden)
     return [each.blob for each in holders if each and each.blob]
+
+
+def hold_blobs(tasks: Iterable[Task]) -> None:
+    """Keeps them in the cache while this process lives. Raises SetupError for one that is gone."""
+    for task in tasks:
+        for blob in blobs_of(task):
+            use(blobs.path_of(blob))
+            check_present(blob, task.id)
 
 
 def check_present(blob: str, whose: str = "A task") -> None:

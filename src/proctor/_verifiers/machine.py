@@ -6,7 +6,7 @@ import sys
 from dataclasses import replace
 from functools import cache
 
-from proctor._cache import blobs
+from proctor._cache import entries
 from proctor._core.errors import HarnessError
 from proctor._core.grade import Grade
 from proctor._core.task import Task
@@ -57,7 +57,7 @@ def _private_folders() -> tuple[re.Pattern[str], dict[str, str]]:
     names = {
         os.path.expanduser("~"): "~",
         **dict.fromkeys((sys.prefix, sys.base_prefix), "<python>"),
-        str(blobs.folder().parent): "<cache>",
+        str(entries.root()): "<cache>",
     }
     folders = sorted(names.keys() - {"/", "/tmp", "/usr", "/usr/local"}, key=len, reverse=True)
     return re.compile(rf"(?<![\w.-])(?:{'|'.join(map(re.escape, folders))})(?=/)"), names

@@ -7,7 +7,7 @@ from fastapi import APIRouter, HTTPException, Request
 
 from proctor._compat.sandboxfusion.run_code import Result, RunRequest, run_program
 from proctor._core.errors import ProctorError
-from proctor._graders.fair_pool import Caller, FairPool
+from proctor._graders.executor import Caller, FairExecutor
 from proctor._graders.local import LocalGrading
 from proctor._server import limits
 from proctor._server.allowance import Allowance
@@ -28,7 +28,7 @@ class ProgramQueue:
         self.open = Allowance()
         self._grading = grading
         self._most = grading.workers + limits.QUEUED_PROGRAMS
-        self._pool = FairPool(grading.workers, "run_code")
+        self._pool = FairExecutor(grading.workers, "run_code")
 
     async def run(self, program: RunRequest, client: str) -> Result:
         """Answers 504, the only status that verl retries, while there is time to retry."""

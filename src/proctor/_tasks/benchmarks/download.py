@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
 
+from proctor._cache.entries import folder_of, mark, use
 from proctor._core.errors import InputError, SetupError
 from proctor._tasks.index import remember, remembered, state_of
 from proctor._tasks.progress import progress
@@ -37,7 +38,7 @@ class Download:
                     "Replace it, or give its path as the suite to use it as it is."
                 )
             return given
-        cached = self._cached()
+        cached = use(self._cached())
         if not (cached.is_file() and self._is_intact(cached)):
             self._download(cached)
         return cached
@@ -47,9 +48,7 @@ class Download:
         return Path(folder).expanduser() / self.file if folder else None
 
     def _cached(self) -> Path:
-        from platformdirs import user_cache_path
-
-        return user_cache_path("proctor") / "benchmarks" / self.file
+        return folder_of("benchmarks") / self.file
 
     def _is_intact(self, path: Path) -> bool:
         try:
@@ -70,7 +69,7 @@ class Download:
         import httpx2
         from filelock import FileLock
 
-        part = target.with_name(f"{target.name}.part")
+        part = use(target.with_name(f"{target.name}.part"))
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{part}.lock"):
@@ -79,7 +78,7 @@ class Download:
                     return
                 self._continue(part)
                 if self._is_intact(part):
-                    part.replace(target)
+                    mark(part.replace(target), is_new=True)
                     return
                 part.unlink()
             cause = f"what arrived does not have the pinned SHA-256, {self.sha256}"

@@ -1,7 +1,6 @@
 """Getting large cases and files to the machine that grades, and only if it lacks them."""
 
 import threading
-from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -10,8 +9,8 @@ from proctor._core.errors import ProctorError
 from proctor._core.grade import Grade, Submission, Verdict
 from proctor._core.once import Once
 from proctor._core.stopping import holding
-from proctor._core.task import Case, PackedCases, Task
-from proctor._graders.dispatch import Lane
+from proctor._core.task import PackedCases, Task
+from proctor._graders.node import Node
 from proctor._graders.wire import check_blob_size
 from proctor._tasks.packing import blobs_of, check_present, packed, size_of_cases
 
@@ -30,29 +29,9 @@ Transfers = dict[str, threading.Lock]
 _packings: Once[PackedCases | None] = Once()
 
 
-def check_all_present(tasks: Sequence[Task]) -> None:
-    for task in tasks:
-        for blob in blobs_of(task):
-            check_present(blob, task.id)
-
-
-def without_cases(tasks: Sequence[Task]) -> list[Task]:
-    """To check its toolchain, a machine need only know that a task has cases."""
-    return [replace(task, cases=(Case("", ""),)) if task.cases else task for task in tasks]
-
-
 class BlobSender:
-    """`lacks` picks the blobs that the other machine needs. `send` takes a name and a size."""
-
-    def __init__(
-        self,
-        lacks: Callable[[list[str]], list[str]],
-        send: Callable[[str, int], None],
-        grade: Lane,
-        transfers: Transfers | None = None,
-    ) -> None:
-        self._lacks, self._send, self._grade = lacks, send, grade
-        self._transfers = {} if transfers is None else transfers
+    def __init__(self, node: Node, transfers: Transfers) -> None:
+        self.node, self._transfers = node, transfers
 
     def grade(self, submissions: list[Submission]) -> list[Grade]:
         """A blob that cannot be delivered leaves only its own task's samples unscored."""
@@ -76,13 +55,13 @@ class BlobSender:
             else:
                 ready[n] = replace(each, task=sent)
         if ready:
-            grades.update(zip(ready, self._grade(list(ready.values())), strict=True))
+            grades.update(zip(ready, self.node.grade(list(ready.values())), strict=True))
         suspects = {n: blobs_of(each.task) for n, each in ready.items()}
         suspects = {n: names for n, names in suspects.items() if grades[n].verdict.is_error}
         gone: set[str] = set()
         with suppress(ProctorError):
             if names := list({name for names in suspects.values() for name in names}):
-                gone = set(self._lacks(names))
+                gone = set(self.node.lacking(names))
         return {n: grade for n, grade in grades.items() if gone.isdisjoint(suspects.get(n, ()))}
 
     def _deliver(self, task: Task) -> Task | Grade:
@@ -91,11 +70,11 @@ class BlobSender:
             task = _light(task)
             for blob in blobs_of(task):
                 with holding(self._transfers.setdefault(blob, threading.Lock())):
-                    if self._lacks([blob]):
+                    if self.node.lacking([blob]):
                         check_present(blob, task.id)
                         size = blobs.path_of(blob).stat().st_size
                         check_blob_size(size)
-                        self._send(blob, size)
+                        self.node.send(blob, size)
         except (ProctorError, OSError) as error:
             return Grade(Verdict.HARNESS_ERROR, str(error))
         return task

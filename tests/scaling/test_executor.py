@@ -10,14 +10,14 @@ from programs import need_for
 from proctor._core.job import Job, Limits
 from proctor._core.once import Once
 from proctor._core.stopping import Stop, Stopped, current_stop
-from proctor._graders import fair_pool
-from proctor._graders.fair_pool import Caller, FairPool
+from proctor._graders import executor
+from proctor._graders.executor import Caller, FairExecutor
 from proctor._sandbox import open_sandbox
 
 
 @pytest.fixture
 def pool():
-    opened = FairPool(1, "test")
+    opened = FairExecutor(1, "test")
     yield opened
     opened.cancel_all()
     opened.join()
@@ -41,7 +41,7 @@ def occupy(pool, caller):
 
 
 def test_a_client_gains_nothing_by_many_programs(pool, monkeypatch):
-    monkeypatch.setattr(fair_pool, "_STALL_SECONDS", 60)
+    monkeypatch.setattr(executor, "_STALL_SECONDS", 60)
     first, order = occupy(pool, Caller("other")), []
     callers = [Caller("many", str(n)) for n in range(20)] + [Caller("one")]
     turns = [pool.submit(each, partial(order.append, each.client)) for each in callers]
@@ -52,7 +52,7 @@ def test_a_client_gains_nothing_by_many_programs(pool, monkeypatch):
 
 
 def test_one_caller_gets_no_more_threads_than_there_are_workers(pool, monkeypatch):
-    monkeypatch.setattr(fair_pool, "_STALL_SECONDS", 0)
+    monkeypatch.setattr(executor, "_STALL_SECONDS", 0)
     occupy(pool, Caller())
     second = pool.submit(Caller(), int)
     assert pool.submit(Caller("other"), int).result(20) == 0
@@ -60,7 +60,7 @@ def test_one_caller_gets_no_more_threads_than_there_are_workers(pool, monkeypatc
 
 
 def test_work_that_keeps_giving_way_still_ends_with_its_own_result(pool, monkeypatch):
-    monkeypatch.setattr(fair_pool, "_FIRST_SLICE_SECONDS", 0.02)
+    monkeypatch.setattr(executor, "_FIRST_SLICE_SECONDS", 0.02)
     occupy(pool, Caller("endless"))
     starts = []
 

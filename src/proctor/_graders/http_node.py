@@ -3,7 +3,6 @@
 import os
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any, TypeVar
 from urllib.parse import parse_qs
@@ -20,9 +19,8 @@ from proctor._core.url import origin, parse_url
 from proctor._core.version import VERSION
 from proctor._graders import wire
 from proctor._graders.connection import Connection
-from proctor._graders.courier import BlobSender, check_all_present, without_cases
-from proctor._graders.dispatch import Dispatcher
-from proctor._graders.fair_pool import current_caller
+from proctor._graders.executor import current_caller
+from proctor._graders.nodes import NodeGrading
 
 # Before each further attempt. Together they outlast a restart of the server.
 WAITS = (0.5, 1, 2, 4, 8, 15)
@@ -33,7 +31,12 @@ _WORKERS_PER_LANE = 4
 _T = TypeVar("_T")
 
 
-class RemoteGrading:
+def open_server(url: str, settings: GradingSettings) -> NodeGrading:
+    node = HttpNode(url, settings)
+    return NodeGrading([node], node.close)
+
+
+class HttpNode:
     def __init__(self, url: str, settings: GradingSettings) -> None:
         if settings.python or settings.plugins or settings.sandbox != "auto":
             raise InputError(
@@ -42,26 +45,19 @@ class RemoteGrading:
             )
         address = parse_url(url, "--grader")
         token = parse_qs(address.query).get("token", [os.environ.get(wire.TOKEN_VARIABLE, "")])[0]
-        self._name = f"The grader at {origin(address)}"
+        self.name = f"The grader at {origin(address)}"
         self._settings = settings
         self._down = False
         self._id = uuid.uuid4().hex
         self._http = Connection(address._replace(query=""), _authorization(token.strip()))
         try:
-            lanes = 3 + self._server_workers() // _WORKERS_PER_LANE
+            self.lanes = 3 + self._server_workers() // _WORKERS_PER_LANE
         except BaseException:
             self._http.close()
             raise
-        courier = BlobSender(self._lacks, self._send, self._grade)
-        self._dispatcher = Dispatcher([courier.grade] * lanes)
-
-    @property
-    def capacity(self) -> int:
-        return self._dispatcher.capacity
 
     def prepare(self, tasks: Sequence[Task]) -> Machine:
-        check_all_present(tasks)
-        bodies = (body for _, body in _bodies(without_cases(tasks), self._tasks))
+        bodies = (body for _, body in _bodies(list(tasks), self._tasks))
         # A task that is too large leaves its own samples unscored, and no others.
         sendable = (body for body in bodies if len(body) <= wire.MAX_REQUEST_BYTES)
         try:
@@ -72,11 +68,7 @@ class RemoteGrading:
         toolchains = {name: v for answer in answers for name, v in answer.toolchains.items()}
         return replace(answers[-1], toolchains=toolchains)
 
-    def submit(self, submission: Submission) -> Future[Grade]:
-        return self._dispatcher.submit(submission)
-
     def close(self) -> None:
-        self._dispatcher.close()
         self._http.close()
 
     def _environment(self, body: bytes) -> Machine:
@@ -87,14 +79,14 @@ class RemoteGrading:
             health = self._http.request("GET", "/health", timeout=15).json()
             version, workers = health["version"], int(health["workers"])
         except httpx2.HTTPError as error:
-            raise SetupError(f"{self._name} cannot be reached: {error}") from None
+            raise SetupError(f"{self.name} cannot be reached: {error}") from None
         except (ValueError, LookupError, TypeError):
-            raise SetupError(f"{self._name} does not answer as `proctor serve` does.") from None
+            raise SetupError(f"{self.name} does not answer as `proctor serve` does.") from None
         if version != VERSION:
-            raise SetupError(f"{self._name} runs Proctor {version}, and this is {VERSION}.")
+            raise SetupError(f"{self.name} runs Proctor {version}, and this is {VERSION}.")
         return workers
 
-    def _grade(self, submissions: list[Submission]) -> list[Grade]:
+    def grade(self, submissions: list[Submission]) -> list[Grade]:
         grades: list[Grade] = []
         for count, body in _bodies(submissions, self._batch):
             try:
@@ -115,17 +107,17 @@ class RemoteGrading:
             "samples": [vars(each) | {"task": tasks.index(each.task)} for each in submissions],
         }
 
-    def _lacks(self, names: list[str]) -> list[str]:
+    def lacking(self, names: list[str]) -> list[str]:
         lacking: list[str] = self._post("/v1/remote/lacking", to_json(names).encode())
         return lacking
 
-    def _send(self, name: str, size: int) -> None:
+    def send(self, name: str, size: int) -> None:
         self._request("PUT", wire.BLOBS_PATH + name, size, lambda: blobs.pieces(name))
 
     def _post(self, path: str, body: bytes) -> Any:
         if len(body) > wire.MAX_REQUEST_BYTES:
             raise HarnessError(
-                f"{self._name} takes at most {wire.MAX_REQUEST_BYTES // 2**20} MB for a task "
+                f"{self.name} takes at most {wire.MAX_REQUEST_BYTES // 2**20} MB for a task "
                 "and its sample, not counting `cases`."
             )
         return self._request("POST", path, len(body), lambda: [body])
@@ -149,7 +141,7 @@ class RemoteGrading:
                 break
         else:
             self._down = True
-        raise HarnessError(f"{self._name} {problem}")
+        raise HarnessError(f"{self.name} {problem}")
 
 
 def _authorization(token: str) -> dict[str, str]:

@@ -67,7 +67,7 @@ class _Client(_Share):
     queues: int = 0
 
 
-class FairPool:
+class FairExecutor:
     """A free thread goes to the caller that has had the least.
 
     While slow work holds every thread, a caller with nothing running gets a spare one. Work that
