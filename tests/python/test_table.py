@@ -57,7 +57,7 @@ def jobs(sandbox, monkeypatch):
 def test_a_table_costs_one_job_with_no_tests_in_it(grade, jobs, tests):
     result = grade("def f(n): return [n][:n]", tests, entry_point="f")
     assert (result.verdict, result.isolation) == ("passed", "isolated")
-    assert [job.rpartition("/")[2] for job in jobs] == ["table.py"]
+    assert [job.rpartition("/")[2] for job in jobs] == ["caller.py"]
 
 
 @pytest.mark.parametrize("name", BODIES)

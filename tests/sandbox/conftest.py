@@ -67,7 +67,7 @@ class Prison:
         libraries = self._own_folder(stack, self._root) if self._root else inside_toolchain
         self.library = self._own_file(libraries / "library.py")
         package = packages / "proctor" if packages else Path(proctor.__file__).parent
-        self.references = next((package / "_suites" / "bundled").glob("humaneval*"))
+        self.references = next((package / "_tasks" / "benchmarks" / "bundled").glob("humaneval*"))
         self.temporary = self._own_folder(stack, None)
         self.bystander = stack.enter_context(subprocess.Popen(["sleep", "900"], **self.user))
         stack.callback(self.bystander.kill)

@@ -1,6 +1,5 @@
 """Go. Its compiler and linker are called directly, on a standard library built once."""
 
-import json
 import os
 import re
 from collections.abc import Iterator, Set
@@ -18,7 +17,8 @@ from proctor._core.proof import Proof
 from proctor._core.task import Task
 from proctor._core.text import decode, encode
 from proctor._languages.language import WAYS_TO_FAIL, Language, Program
-from proctor._roots.toolchains.toolchain import Toolchain, ask, locate
+from proctor._roots.toolchains.go import LOCAL, go_settings
+from proctor._roots.toolchains.toolchain import Toolchain, ask
 
 _TESTIFY = "github.com/stretchr/testify"
 _BUILD = (
@@ -94,15 +94,14 @@ class Go(Language):
     }
 
     def _locate(self) -> Toolchain:
-        go, local = locate("go"), {"GOTOOLCHAIN": "local"}
-        settings = json.loads(ask(go, "env", "-json", env=local))
-        version, tools = settings["GOVERSION"], settings["GOTOOLDIR"]
+        settings = go_settings()
+        go, version, tools = settings["GO"], settings["GOVERSION"], settings["GOTOOLDIR"]
         roots = [*filter(None, settings["GOPATH"].split(os.pathsep)), "/usr/share/gocode"]
         testify = [root for root in roots if Path(root, "src", _TESTIFY).is_dir()]
 
         def build(folder: Path) -> None:
             env = {"GOCACHE": str(folder), "GOPATH": os.pathsep.join(testify), "GOFLAGS": ""}
-            env |= {"GO111MODULE": "off", "CGO_ENABLED": "0", **local}
+            env |= {"GO111MODULE": "off", "CGO_ENABLED": "0", **LOCAL}
             line = "{{if .Export}}packagefile {{.ImportPath}}={{.Export}}{{end}}"
             packages = ("std", *(f"{_TESTIFY}/{p}" for p in ("assert", "require") if testify))
             listing = ask(go, "list", "-e", "-export", "-deps", "-f", line, *packages, env=env)

@@ -1,13 +1,13 @@
 """Rust, with rustc and the standard library alone."""
 
 import re
-from pathlib import Path
 from typing import ClassVar
 
 from proctor._core.proof import Proof
 from proctor._core.task import Task
 from proctor._languages.language import WAYS_TO_FAIL, Language, Program
-from proctor._roots.toolchains.toolchain import Toolchain, ask, linker_flag, locate
+from proctor._roots.toolchains.rust import rust_programs
+from proctor._roots.toolchains.toolchain import Toolchain, ask, linker_flag
 
 _MAIN = re.compile(r"^(?:pub )?fn main\(", re.MULTILINE)
 # In a module of their own, tests may repeat the solution's imports and names. Naming the macros
@@ -59,10 +59,9 @@ class Rust(Language):
     }
 
     def _locate(self) -> Toolchain:
-        rustc = Path(ask(locate("rustc"), "--print", "sysroot"), "bin", "rustc")
-        linker = locate("cc")
-        flags = (f"-Clinker={linker}", f"-Clink-arg={linker_flag(linker)}")
-        return Toolchain(ask(rustc, "--version"), {"rustc": rustc, "cc": linker}, flags=flags)
+        programs = rust_programs()
+        flags = (f"-Clinker={programs['cc']}", f"-Clink-arg={linker_flag(programs['cc'])}")
+        return Toolchain(ask(programs["rustc"], "--version"), programs, flags=flags)
 
     def program(self, code: str) -> Program:
         build = (*self.compile, *self.toolchain.flags, "-O")

@@ -9,6 +9,7 @@ import json
 import signal
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from proctor._core.grade import Candidate, Failure, Grade, Group, Verdict
 from proctor._core.job import Ending, Execution, Limits, Sandbox
 from proctor._core.text import encode
 from proctor._core.version import VERSION
+from proctor._harness.python.caller import Order
 from proctor._harness.python.calls.answers import (
     ARGUMENTS_FILE,
     FILES,
@@ -26,9 +28,10 @@ from proctor._harness.python.calls.answers import (
     SECONDS_FILE,
     Key,
 )
-from proctor._harness.python.frames import JSON, frame, read_frame
+from proctor._harness.python.frames import JSON, frame
 from proctor._tasks.checks import CallsCheck, Cases, count_of, each_case
 from proctor._verifiers.harness import (
+    CALLER,
     Report,
     last_report,
     own_failure,
@@ -46,8 +49,10 @@ _REFERENCE_FACTOR = 4
 _TOTAL_SECONDS = 60.0
 _RECORDING_SECONDS = 300.0
 
-_CALLER = "program codec stand_in frames calls/results calls/caller"
-_RECORDER = f"{_CALLER} calls/answers"
+# Samples come task by task, and stated results may be large.
+_REMEMBERED_TASKS = 64
+
+_RECORDER = f"{CALLER} calls/answers"
 _COMPARER = f"{_RECORDER} calls/comparer"
 
 
@@ -62,28 +67,46 @@ class _Script(NamedTuple):
 
 
 class CallsVerifier(Verifier[CallsCheck]):
+    def __init__(self) -> None:
+        self._script: Callable[..., _Script] = lru_cache(_REMEMBERED_TASKS)(_script)
+
+    def probe(self, check: CallsCheck, context: Context) -> Probe:
+        self._script(check, context.sandbox, context.limits)
+        return Probe()
+
     def verify(self, check: CallsCheck, answer: Candidate, context: Context, probe: Probe) -> Grade:
-        return _grade_calls(check, answer.code, context.sandbox, context.limits)
+        _, sandbox, limits = context
+        script = self._script(check, sandbox, limits)
+        return _grade_calls(check, script, answer.code, sandbox, limits)
 
 
-def _grade_calls(check: CallsCheck, code: str, sandbox: Sandbox, limits: Limits) -> Grade:
-    """`limits.cpu_seconds` is for each call."""
+def _key(check: CallsCheck) -> Key:
     results = [group.results for group in check.groups]
-    key = Key(
+    return Key(
         check.entry_point, check.reference, results, check.oracle, check.tolerance, check.prelude
     )
-    script = _from_json(check.cases) if check.cases else _recorded(check, key, sandbox, limits)
+
+
+def _script(check: CallsCheck, sandbox: Sandbox, limits: Limits) -> _Script:
+    return _from_json(check.cases) if check.cases else _recorded(check, sandbox, limits)
+
+
+def _grade_calls(
+    check: CallsCheck, script: _Script, code: str, sandbox: Sandbox, limits: Limits
+) -> Grade:
+    """`limits.cpu_seconds` is for each call."""
+    key = _key(check)
     each, earned = limits.cpu_seconds, [_REFERENCE_FACTOR * took for took in script.seconds]
     total = min(each * (len(earned) + 1), max(each, _TOTAL_SECONDS)) + sum(earned)
     overall = replace(limits, cpu_seconds=round(total, 1))
-    allowances = [max(each, seconds) for seconds in earned]
+    allowances = (each, *(max(each, seconds) for seconds in earned))
     # The comparer waits for the solution, so its clock must not run out first.
     waiting = replace(_with_more_memory(overall), wall_seconds=100 * total)
     # EvalPlus's published verdicts rest on Python's own limits on recursion and digits.
-    told = (key.entry_point, key.is_given, each, allowances, check.fail_fast)
+    order = Order(key.entry_point, check.fail_fast, is_contest=key.is_given, allowances=allowances)
     solution, comparer = sandbox.run_pair(
         replace(
-            solution_job(_CALLER, overall, code, check.prelude, *told),
+            solution_job(CALLER, overall, code, check.prelude, tuple(order)),
             stdin=lambda: (arguments for arguments, _ in script.frames()),
         ),
         replace(
@@ -106,7 +129,9 @@ def _grade_calls(check: CallsCheck, code: str, sandbox: Sandbox, limits: Limits)
 def _from_json(cases: Cases) -> _Script:
     def framed() -> Iterator[tuple[bytes, bytes]]:
         for case in each_case(cases):
-            yield frame(JSON, encode(case.input)), frame(JSON, encode(case.output))
+            arguments = ",".join(line for line in case.input.split("\n") if line.strip())
+            result = case.output.replace("\n", " ")
+            yield frame(JSON, encode(f"[{arguments}]")), frame(JSON, encode(result))
 
     return _Script([("cases", count_of(cases))], [0.0] * count_of(cases), framed)
 
@@ -116,8 +141,8 @@ def _with_more_memory(limits: Limits) -> Limits:
     return replace(limits, memory_mb=2 * max(limits.memory_mb, Limits().memory_mb))
 
 
-def _recorded(check: CallsCheck, key: Key, sandbox: Sandbox, limits: Limits) -> _Script:
-    sources = [group.arguments for group in check.groups]
+def _recorded(check: CallsCheck, sandbox: Sandbox, limits: Limits) -> _Script:
+    key, sources = _key(check), [group.arguments for group in check.groups]
     budget = _with_more_memory(replace(limits, cpu_seconds=_RECORDING_SECONDS))
 
     def record() -> Mapping[str, bytes]:
@@ -131,17 +156,17 @@ def _recorded(check: CallsCheck, key: Key, sandbox: Sandbox, limits: Limits) -> 
         for name, content in record().items():
             (folder / name).write_bytes(content)
 
-    def framed() -> Iterator[tuple[bytes, bytes]]:
-        arguments, results = io.BytesIO(files[ARGUMENTS_FILE]), io.BytesIO(files[FRAMES_FILE])
-        while (call := read_frame(arguments)) and (right := read_frame(results)):
-            yield call, right
+    def read(name: str) -> bytes:
+        if stated:
+            return stated[name]
+        folder = cached("calls", (VERSION, sandbox.python, key, sources), save)
+        return (folder / name).read_bytes()
 
-    if key.is_given:
-        files = record()
-    else:
-        folder = cached("answers", (VERSION, sandbox.python, key, sources), save)
-        files = {name: (folder / name).read_bytes() for name in FILES}
-    timing = json.loads(files[SECONDS_FILE])
+    def framed() -> Iterator[tuple[bytes, bytes]]:
+        return zip(io.BytesIO(read(ARGUMENTS_FILE)), io.BytesIO(read(FRAMES_FILE)), strict=True)
+
+    stated = record() if key.is_given else None
+    timing = json.loads(read(SECONDS_FILE))
     names = (group.name for group in check.groups)
     return _Script(list(zip(names, timing["sizes"], strict=True)), timing["seconds"], framed)
 

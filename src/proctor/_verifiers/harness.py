@@ -20,6 +20,8 @@ _MARSHAL_VERSION = 4
 _OWN_FAILURES = (Verdict.COMPILE_ERROR, Verdict.RUNTIME_ERROR, Verdict.MEMORY_LIMIT)
 _READS_ITSELF = ("__file__", "multiprocessing", "ProcessPool", "inspect")
 
+CALLER = "program codec stand_in frames calls/results caller"
+
 Report = Mapping[str, Any]
 
 

@@ -1,18 +1,13 @@
 """PraisonAI Bench's command lines, which have flags and no subcommand."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from proctor._cli.commands import run as run_command
 from proctor._cli.conclusion import conclude
-
-if TYPE_CHECKING:
-    from proctor._core.task import Suite
-    from proctor._runs.result import Run
 
 DEFAULT_SUITE, DEFAULT_MODEL = "tests.yaml", "gpt-4o"
 
@@ -33,6 +28,7 @@ DEFAULT_SUITE, DEFAULT_MODEL = "tests.yaml", "gpt-4o"
 def command(others: tuple[str, ...], **flags: Any) -> None:
     """Run a PraisonAI Bench command line."""
     from proctor._api.run import run
+    from proctor._compat.praisonai import suite_for, write_results
 
     if not any(flags.values()):
         raise click.UsageError("Name a command, as in `proctor run SUITE`, or give --suite FILE.")
@@ -40,10 +36,11 @@ def command(others: tuple[str, ...], **flags: Any) -> None:
     ending = {name: options.pop(name) for name in ("as_json", "fail_under")}
     listed = (flags["models"] or flags["model"] or "").split(",")
     models = [name.strip() for name in listed if name.strip()]
-    suite = _suite(flags, overrides_models=bool(models))
+    file = flags["suite"] or DEFAULT_SUITE
+    suite = suite_for(file, flags["prompt"], own_models=not models, checked=not flags["no_eval"])
     runs = run(suite, models or [DEFAULT_MODEL], **options)
     if flags["output"] or flags["form"]:
-        _write_results(runs, flags["output"], flags["form"])
+        _announce(write_results(runs, flags["output"], flags["form"]))
     if flags["report"]:
         from proctor._api.report import report
 
@@ -64,35 +61,6 @@ def _run_options(others: Sequence[str], flags: dict[str, Any]) -> dict[str, Any]
     if flags["no_llm_judge"]:
         options["judge"] = None
     return options
-
-
-def _suite(flags: dict[str, Any], *, overrides_models: bool) -> "Suite":
-    from proctor._core.task import Task
-    from proctor._tasks.load import load_suite
-    from proctor._tasks.suite import suite_of
-
-    if flags["prompt"] is not None:
-        suite = suite_of("prompt", [Task("test", flags["prompt"])])
-    else:
-        suite = load_suite(flags["suite"] or DEFAULT_SUITE)
-    tasks = [replace(task, model=None) if overrides_models else task for task in suite.tasks]
-    if flags["no_eval"]:
-        tasks = [Task(t.id, t.prompt, "text", model=t.model, messages=t.messages) for t in tasks]
-        suite = replace(suite, info=suite_of(suite.info.id, tasks).info)
-    return replace(suite, tasks=tuple(tasks))
-
-
-def _write_results(runs: Sequence["Run"], output: Path | None, form: str | None) -> None:
-    """One file for all the runs, whose rows are those of `export`."""
-    from proctor._results.export.exports import csv_lines, json_array
-
-    form = form or ("csv" if output and output.suffix.lower() == ".csv" else "json")
-    path = output or runs[0].path / f"results.{form}"
-    texts = (csv_lines if form == "csv" else json_array)(*(run._record for run in runs))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        file.writelines(texts)
-    _announce(path)
 
 
 def _announce(path: Path) -> None:

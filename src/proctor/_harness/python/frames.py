@@ -1,30 +1,30 @@
-"""Messages between a solution's process and the one that checks it."""
+"""Messages between a solution's process and the one that checks it. Each is a line."""
 
 import os
-import struct
 from typing import BinaryIO
 
 CHANNEL_FD = 4
-# A frame is one of these kinds, then the length of its body, then the body.
+# A frame is one of these kinds, and then its body. A value is in the encoding of `codec`.
 VALUE, DIGEST, RAISED = b"=", b"#", b"!"
-# These two come from Proctor alone.
-MARSHALLED, JSON = b"m", b"j"
-_HEADER = struct.Struct("<cQ")
+# In place of a result that only the plain run can weigh.
+NOT_DATA = b"?"
+# A value as a data set states it. It comes from Proctor alone.
+JSON = b"j"
 
 
 def frame(kind: bytes, body: bytes) -> bytes:
-    return _HEADER.pack(kind, len(body)) + body
+    return kind + body + b"\n"
 
 
 def body_of(received: bytes) -> bytes:
-    return received[_HEADER.size :]
+    return received[1:-1]
 
 
-def send(data: bytes) -> None:
+def send(data: bytes, descriptor: int = CHANNEL_FD) -> None:
     """Unbuffered, so that the other side knows at which call this one ended."""
     unsent = memoryview(data)
     while unsent:
-        unsent = unsent[os.write(CHANNEL_FD, unsent) :]
+        unsent = unsent[os.write(descriptor, unsent) :]
 
 
 def open_channel() -> BinaryIO:
@@ -42,9 +42,7 @@ def take_input() -> BinaryIO:
 def read_frame(stream: BinaryIO) -> bytes | None:
     """None at the end of the stream."""
     try:
-        header = stream.read(_HEADER.size)
-        size = _HEADER.unpack(header)[1]
-        body = stream.read(size)
-    except (OSError, struct.error, MemoryError, OverflowError):
+        line = stream.readline()
+    except (OSError, MemoryError):
         return None
-    return header + body if len(body) == size else None
+    return line if line.endswith(b"\n") else None

@@ -35,7 +35,7 @@ def remote_solution(names: Sequence[str], prelude: str, results: Results) -> Mod
 
 class _Link:
     def __init__(self, results: Results) -> None:
-        self._ledger, self._channel = results, frames.open_channel()
+        self._results, self._channel = results, frames.open_channel()
         # What stands here for an object of the solution's, by id. Sent back, it is that object.
         self._stand_ins: dict[int, tuple[object, Opaque]] = {}
 
@@ -45,7 +45,7 @@ class _Link:
                 return self._ask(owner, name, arguments, keywords)
             except StopIteration as stop:
                 # Inside `map` or `zip` it would end the tests' loop as if all had held.
-                raise stop if "StopIteration" in self._ledger.words else RuntimeError() from stop
+                raise stop if "StopIteration" in self._results.words else RuntimeError() from stop
 
         return call
 
@@ -60,9 +60,9 @@ class _Link:
             value, detail = exchange.decode(frames.body_of(answer))
             error = _rebuilt(value, detail) if answer.startswith(frames.RAISED) else None
         except OSError:
-            self._ledger.end("runtime_error", "The solution's process ended in a call")
+            self._results.end("runtime_error", "The solution's process ended in a call")
         except (MalformedError, TypeError, ValueError, KeyError) as problem:
-            self._ledger.end("runtime_error", f"A value cannot cross to the tests: {problem}")
+            self._results.end("runtime_error", f"A value cannot cross to the tests: {problem}")
         if error:
             raise error
         # Small numbers are shared, so their id says nothing.

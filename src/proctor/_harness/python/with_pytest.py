@@ -28,7 +28,7 @@ for _name in (*(f"_pytest.{name}" for name in default_plugins), *_PLUGINS.values
 
 class _Plugin:
     def __init__(self, tests: Tests) -> None:
-        self._tests, self._ledger = tests, tests.results
+        self._tests, self._results = tests, tests.results
 
     def pytest_pycollect_makemodule(self, module_path: Path, parent: Any) -> pytest.Module:
         execute = self._tests.execute
@@ -46,27 +46,27 @@ class _Plugin:
         return report
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        self._ledger.collected = len(session.items)
+        self._results.collected = len(session.items)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, Any]:
         report = yield
         self._note(item, report, call)
         if report.passed and report.when == "teardown":
-            self._ledger.passed(item)
+            self._results.passed(item)
         return report
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
-        self._ledger.failed(None, excinfo.value)
+        self._results.failed(None, excinfo.value)
 
     def _note(self, node: Any, report: Any, call: Any) -> None:
         error = call.excinfo and call.excinfo.value
         if report.failed:
-            self._ledger.failed(node, error or AssertionError(str(report.longrepr)))
+            self._results.failed(node, error or AssertionError(str(report.longrepr)))
         elif report.skipped:
             # Under an xfail mark, any exception is the expected one.
             is_request = isinstance(error, pytest.skip.Exception | pytest.xfail.Exception)
-            self._ledger.skipped(node, error if is_request else None)
+            self._results.skipped(node, error if is_request else None)
 
 
 def _run(tests: Tests) -> None:

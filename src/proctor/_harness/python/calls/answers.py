@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from proctor._harness.python import frames, report
+from proctor._harness.python.caller import load_function
 from proctor._harness.python.calls import results
-from proctor._harness.python.calls.caller import load_function
 from proctor._harness.python.codec import Exchange, Opaque
 from proctor._harness.python.stand_in import equal_data
 
@@ -109,7 +109,7 @@ def main(payload: bytes) -> None:
 def _record(answers: Answers, groups: list[list[list[Any]]]) -> None:
     calls = [arguments for group in groups for arguments in group]
     with open(ARGUMENTS_FILE, "wb") as file:
-        file.writelines(frames.frame(frames.MARSHALLED, marshal.dumps(call)) for call in calls)
+        file.writelines(map(results.value_frame, calls))
     convert = equal_data if answers.oracle else _comparable
     seconds = []
     with open(FRAMES_FILE, "wb") as file:

@@ -1,6 +1,5 @@
 """The comparer's process: checks each result as it arrives. All that it reads is hostile."""
 
-import json
 import marshal
 import sys
 from typing import Any, BinaryIO
@@ -55,8 +54,7 @@ class _Comparer:
         if sent.startswith(frames.DIGEST):
             sent = self._receive()
         if sent.startswith(frames.RAISED):
-            raised = frames.body_of(sent)[:_SHOWN_CHARACTERS].decode(errors="replace")
-            return self._fail("runtime_error", raised)
+            return self._fail("runtime_error", results.description_of(sent)[:_SHOWN_CHARACTERS])
         if not sent.startswith(frames.VALUE):
             raise MalformedError("bytes that are not a result")
         actual, expected = results.value_of(sent), self._expected(right)
@@ -76,14 +74,12 @@ class _Comparer:
             raise _EndedError from None
 
     def _expected(self, right: bytes) -> Any:
-        if right.startswith(frames.JSON):
-            return json.loads(frames.body_of(right))
-        if right.startswith(frames.VALUE):
-            return results.value_of(right)
-        return self._answers.compute(len(self._outcomes), self._arguments())
+        if right.startswith(frames.DIGEST):
+            return self._answers.compute(len(self._outcomes), self._arguments())
+        return results.value_of(right)
 
     def _arguments(self) -> Any:
-        return results.arguments_of(self._call)
+        return results.value_of(self._call)
 
     def _fail(self, verdict: str | None, message: str = "", *expected_and_actual: object) -> bool:
         """Keeps the first failure. With no verdict, the way that the solution ended gives one."""

@@ -7,7 +7,7 @@ from hashlib import sha256
 from typing import Any
 
 from proctor._harness.python.codec import Exchange
-from proctor._harness.python.frames import DIGEST, JSON, VALUE, body_of, frame
+from proctor._harness.python.frames import DIGEST, JSON, RAISED, VALUE, body_of, frame
 from proctor._harness.python.stand_in import equal_data
 
 # The comparer's answers to a digest.
@@ -22,15 +22,18 @@ def value_frame(value: object) -> bytes:
     return frame(VALUE, Exchange(equal_data).encode(value))
 
 
+def raised_frame(description: str) -> bytes:
+    return frame(RAISED, description.encode("unicode_escape"))
+
+
+def description_of(raised: bytes) -> str:
+    return body_of(raised).decode("unicode_escape", "replace")
+
+
 def value_of(received: bytes) -> Any:
-    """Raises MalformedError."""
-    return Exchange().decode(body_of(received))
-
-
-def arguments_of(given: bytes) -> Any:
-    if given.startswith(JSON):
-        return [json.loads(line) for line in body_of(given).split(b"\n") if line.strip()]
-    return marshal.loads(body_of(given))
+    """Raises MalformedError for a frame of the solution's."""
+    body = body_of(received)
+    return json.loads(body) if received.startswith(JSON) else Exchange().decode(body)
 
 
 def digest_frame(value: Any) -> bytes | None:
@@ -40,13 +43,13 @@ def digest_frame(value: Any) -> bytes | None:
     digest = sha256(type(value).__name__.encode())
     if type(value) is str:
         digest.update(value.encode("utf-8", "surrogatepass"))
-        return frame(DIGEST, digest.digest())
+        return frame(DIGEST, digest.hexdigest().encode())
     try:
         for start in range(0, len(value), _CHUNK):
             digest.update(_canonical(list(value[start : start + _CHUNK])))
     except ValueError:
         return None
-    return frame(DIGEST, digest.digest())
+    return frame(DIGEST, digest.hexdigest().encode())
 
 
 def _canonical(items: list[Any]) -> bytes:

@@ -15,7 +15,8 @@ from proctor._core.grade import Reported
 from proctor._core.job import Limits, Sandbox
 from proctor._core.proof import secret
 from proctor._core.text import decode, encode
-from proctor._roots.toolchains.toolchain import Toolchain, ask, locate
+from proctor._roots.toolchains.rust import rust_programs
+from proctor._roots.toolchains.toolchain import Toolchain, locate
 from proctor._tasks.trees import Files
 from proctor._verifiers.project.runners.results import accounted
 from proctor._verifiers.project.runners.runner import Argv, Outcome
@@ -56,9 +57,9 @@ class Cargo(ToolRunner):
     allowance = 30
 
     def _locate(self) -> Toolchain:
-        folder = Path(ask(locate("rustc"), "--print", "sysroot"), "bin")
-        cargo = folder / "cargo" if (folder / "cargo").exists() else locate("cargo")
-        programs = {"rustc": folder / "rustc", "cargo": cargo, "cc": locate("cc")}
+        programs = rust_programs()
+        cargo = programs["rustc"].with_name("cargo")
+        programs["cargo"] = cargo if cargo.exists() else locate("cargo")
         # Of the user's own folder, jobs get the crates and where they come from, and no token.
         home = Path(os.environ.get("CARGO_HOME") or os.path.expanduser("~/.cargo")).absolute()
         sources = _sources(home / "config.toml")

@@ -16,7 +16,8 @@ from proctor._core.grade import Reported
 from proctor._core.job import Limits, Sandbox
 from proctor._core.proof import secret
 from proctor._core.text import decode, encode
-from proctor._roots.toolchains.toolchain import Toolchain, ask, locate
+from proctor._roots.toolchains.go import go_settings
+from proctor._roots.toolchains.toolchain import Toolchain, ask
 from proctor._tasks.trees import Files
 from proctor._verifiers.project.runners.results import accounted
 from proctor._verifiers.project.runners.runner import Argv, Outcome
@@ -56,7 +57,7 @@ class Go(ToolRunner):
 
     def _locate(self) -> Toolchain:
         local = {"GOTOOLCHAIN": "local", "GOFLAGS": "", "GOENV": "off", "GOWORK": "off"}
-        settings = json.loads(ask(locate("go"), "env", "-json", env={"GOTOOLCHAIN": "local"}))
+        settings = go_settings()
         root, modules = Path(settings["GOROOT"]).resolve(), Path(settings["GOMODCACHE"])
         go = (root / "bin" / "go").resolve()
 

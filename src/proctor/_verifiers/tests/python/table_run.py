@@ -1,20 +1,23 @@
 """Grading by a table. The solution runs alone, and its process never holds an expected value."""
 
+import io
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from hashlib import sha256
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import Any
 
 from proctor._core.grade import Grade, Group, Verdict
 from proctor._core.job import Ending, Execution, Limits, Sandbox
-from proctor._core.text import clip, decode
+from proctor._core.text import clip
+from proctor._harness.python.caller import LONGEST_IN_TABLE, Order
+from proctor._harness.python.calls.results import description_of
 from proctor._harness.python.codec import Exchange, MalformedError
+from proctor._harness.python.frames import NOT_DATA, RAISED, VALUE, body_of
 from proctor._harness.python.plan import Plan
 from proctor._harness.python.report import describe, show
-from proctor._harness.python.table import LONGEST_RESULT, RAISED
-from proctor._verifiers.harness import left_early, solution_job, stopped
+from proctor._verifiers.harness import CALLER, left_early, solution_job, stopped
 from proctor._verifiers.outcome import with_output, with_share
 from proctor._verifiers.tests.python.failure import explained, failure_of
 from proctor._verifiers.tests.python.table import Assertion, Table, UndecidedError
@@ -27,10 +30,10 @@ def grade_table(table: Table, plan: Plan, code: str, sandbox: Sandbox, limits: L
     """Raises UndecidedError for a result that is not short, plain data."""
     goes_on = bool(plan.test_ends)
     calls = table.compiled if sandbox.python == sys.executable else table.program
-    payload = (code, plan.prelude, plan.required, plan.shared_with_solution, calls, goes_on)
+    order = tuple(Order(plan.required, not goes_on, calls, plan.shared_with_solution))
     first_try = _FIRST_TRY_SECONDS + 2 * table.slowest_pass
     for seconds in sorted({min(first_try, limits.cpu_seconds), limits.cpu_seconds}):
-        job = solution_job("program codec table", replace(limits, cpu_seconds=seconds), *payload)
+        job = solution_job(CALLER, replace(limits, cpu_seconds=seconds), code, plan.prelude, order)
         execution = sandbox.run(job)
         grade = _grade(table, execution, limits, goes_on)
         is_late = execution.ending in (Ending.CPU_LIMIT, Ending.WALL_LIMIT)
@@ -57,24 +60,23 @@ def _grade(table: Table, execution: Execution, limits: Limits, goes_on: bool) ->
 def _failures(table: Table, execution: Execution, limits: Limits) -> Iterator[Grade]:
     if sha256(execution.report).digest() == table.passing_report:
         return
-    # The last piece is empty, or was cut short.
-    lines = execution.report.split(b"\n", len(table.assertions))[:-1]
-    answers = [line for line in lines if line.startswith(b"[")]
+    lines = islice(io.BytesIO(execution.report), len(table.assertions))
+    answers = [each for each in lines if each[:1] in VALUE + RAISED + NOT_DATA and b"\n" in each]
     for assertion, answer in zip_longest(table.assertions, answers):
         if answer is None or answer.startswith(RAISED):
-            raised = answer and Grade(Verdict.RUNTIME_ERROR, clip(decode(answer[len(RAISED) :])))
+            raised = answer and Grade(Verdict.RUNTIME_ERROR, clip(description_of(answer)))
             grade = raised or stopped(execution, limits) or left_early(execution)
             has_run = grade.verdict is not Verdict.COMPILE_ERROR
             yield replace(
                 grade, failure=failure_of(table.statement(assertion)) if has_run else None
             )
-        elif wrong := _unless_it_holds(table, assertion, _result(answer)):
+        elif wrong := _unless_it_holds(table, assertion, _result(body_of(answer))):
             yield wrong
 
 
 def _result(line: bytes) -> Any:
     # A range is short to write and may be endless to list.
-    if len(line) > LONGEST_RESULT or b'["range",' in line:
+    if len(line) > LONGEST_IN_TABLE or b'["range",' in line:
         raise UndecidedError
     try:
         value = (exchange := Exchange()).decode(line)
