@@ -6,6 +6,7 @@ python benchmarks/grading_speed.py --real    also a real model's 1,640, with 3 s
 """
 
 import argparse
+import compileall
 import gzip
 import json
 import os
@@ -18,7 +19,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
-from peers import DATA, ENVIRONMENT, PROCTOR, install
+from peers import DATA, ENVIRONMENT, PROCTOR, ROOT, install
 
 PROBLEMS = DATA / "benchmarks" / "HumanEval.jsonl.gz"
 REAL = DATA / "samples" / "humaneval.qwen3-0.6b.jsonl.gz"
@@ -29,6 +30,27 @@ from human_eval.evaluation import evaluate_functional_correctness as evaluate
 samples, problems, workers = sys.argv[1:]
 score = evaluate(samples, k=[1], n_workers=int(workers), problem_file=problems)["pass@1"]
 assert score == 1 or "real" in samples
+"""
+
+
+# The limit: a fork for each sample, with no isolation, no limits and nothing stored.
+BARE = """
+import gzip, json, os, sys
+import collections, copy, math, random, re, string, typing
+samples, problems, workers = sys.argv[1:]
+tasks = {row["task_id"]: row for row in map(json.loads, gzip.open(problems))}
+rows = list(map(json.loads, open(samples)))
+for share in range(int(workers)):
+    if not os.fork():
+        for row in rows[share :: int(workers)]:
+            task = tasks[row["task_id"]]
+            if not os.fork():
+                tests = f"{task['test']}\\ncheck({task['entry_point']})"
+                exec(task["prompt"] + row["completion"] + tests, {})
+                os._exit(0)
+            assert not os.wait()[1]
+        os._exit(0)
+assert not any(os.wait()[1] for _ in range(int(workers)))
 """
 
 
@@ -118,18 +140,21 @@ def main():
     parser.add_argument("--real", action="store_true")
     options = parser.parse_args()
     peer_python = install("human-eval", "human-eval") / "python"
+    # As an installation does, and as the peer's has.
+    compileall.compile_dir(ROOT / "src", quiet=2)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         samples = write_samples(folder / "samples.jsonl", 10)
-        ours, theirs = [], []
+        ours, theirs, bare = [], [], []
         for turn in range(options.rounds):
             theirs.append(seconds([peer_python, "-c", PEER, samples, PROBLEMS, str(CORES)]))
             ours.append(seconds(proctor(samples, folder / f"run{turn}", options.sandbox)))
-            print(f"round {turn + 1}: human-eval {theirs[-1]:.2f} s, Proctor {ours[-1]:.2f} s")
-        small = statistics.median(ours)
-        print(
-            f"1,640 samples on {CORES} cores: {statistics.median(theirs) / small:.2f}x human-eval"
-        )
+            bare.append(seconds([sys.executable, "-c", BARE, samples, PROBLEMS, str(CORES)]))
+            times = f"human-eval {theirs[-1]:.2f} s, Proctor {ours[-1]:.2f} s"
+            print(f"round {turn + 1}: {times}, bare forks {bare[-1]:.2f} s")
+        small, peer, limit = map(statistics.median, (ours, theirs, bare))
+        print(f"1,640 samples on {CORES} cores: {peer / small:.2f}x human-eval", end="")
+        print(f", where bare forks reach {peer / limit:.2f}x")
         if options.scale:
             (folder / "tmp").mkdir()
             many = write_samples(folder / "many.jsonl", 100)

@@ -66,7 +66,7 @@ def change(statement):
 @pytest.mark.parametrize(
     "statement",
     [
-        "UPDATE samples SET reply = replace(reply, 'return 0', 'return 7') WHERE task = 1",
+        "UPDATE steps SET reply = replace(reply, 'return 0', 'return 7') WHERE task = 1",
         "UPDATE steps SET told = replace(told, 'Fix', 'Hint')",
         "UPDATE steps SET reply = replace(reply, 'return 1', 'return 2')",
         "UPDATE samples SET attempts_allowed = 1",

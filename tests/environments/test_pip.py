@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import programs
 import pytest
 from command_line import PROCTOR, rows
 from command_line import proctor as command
@@ -73,9 +74,7 @@ def test_every_kind_of_task_finds_the_packages_and_their_programs(wheels, suite)
 
 
 def test_it_is_built_on_the_chosen_interpreter(suite):
-    python = shutil.which("python3.10", path=TOOLS / "python3.10/bin") or shutil.which("python3.10")
-    if not python:
-        pytest.skip("needs Python 3.10")
+    python = programs.python("3.10")
     proctor.prepare(suite(DIAL))
     with pytest.raises(proctor.ProctorError, match=f"for Python 3.10.* --python {python}"):
         verdicts([DIAL], python=python)
@@ -194,7 +193,7 @@ def test_a_reward_raises_until_its_tasks_are_prepared():
 
 
 def test_more_environments_than_stay_open(wheels, monkeypatch):
-    monkeypatch.setattr("proctor._graders.stations._MOST_OPEN", 1)
+    monkeypatch.setattr("proctor._graders.sandboxes._MOST_OPEN", 1)
     pinned = DIAL | {"environment": {"pip": ["dial==1.0"]}}
     assert verdicts([DIAL, pinned, DIAL], prepare=True) == ["passed"] * 3
 

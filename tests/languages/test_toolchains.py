@@ -17,6 +17,7 @@ from proctor._core.job import Limits
 from proctor._core.task import Case, Task
 from proctor._languages.language import Language
 from proctor._roots.toolchains.toolchain import Toolchain
+from proctor._verifiers.programs.evaluator import evaluator_of
 
 
 class Perl(Language):
@@ -39,6 +40,7 @@ class PlainC(Language):
 
 def graded(language, sandbox, reply, **fields):
     task = Task("task", "prompt", **fields)
+    language = evaluator_of(language) if isinstance(language, Language) else language
     language.prepare(sandbox, [task])
     return language.grade(task, language.extract(task, reply), sandbox, Limits())
 
@@ -93,7 +95,7 @@ def test_a_missing_grammar_names_its_package(sandbox):
         nodes: ClassVar = {"function": "sub"}
 
     with pytest.raises(SetupError, match="pip install tree-sitter-nothing"):
-        Declared().prepare(sandbox, [])
+        evaluator_of(Declared()).prepare(sandbox, [])
 
 
 def test_an_answer_that_fails_for_want_of_a_declared_library_is_unscored(sandbox):
@@ -117,7 +119,7 @@ def test_a_toolchain_that_only_exits_cleanly_fails_its_self_test(sandbox, monkey
     script(tmp_path / "bin" / "perl", "echo 5")
     put_first_on_path(monkeypatch, tmp_path / "bin")
     with pytest.raises(SetupError, match="self-test"):
-        Perl().prepare(sandbox, [])
+        evaluator_of(Perl()).prepare(sandbox, [])
 
 
 def test_a_compiler_that_breaks_later_is_not_the_models_failure(sandbox, monkeypatch, tmp_path):
@@ -125,7 +127,7 @@ def test_a_compiler_that_breaks_later_is_not_the_models_failure(sandbox, monkeyp
     compiler = tmp_path / "bin" / "gcc"
     script(compiler, f'exec {shutil.which("gcc")} "$@"')
     put_first_on_path(monkeypatch, compiler.parent)
-    language = PlainC()
+    language = evaluator_of(PlainC())
     language.prepare(sandbox, [])
     script(compiler, "exit 1")
     with pytest.raises(HarnessError, match="toolchain broke"):

@@ -296,3 +296,23 @@ def test_a_patch_is_exact():
         changes(f"{HEADER}@@ -4,3 +4,3 @@\n def total(items):\n{HUNK}", form="patch")
     with pytest.raises(EditError, match="is there already"):
         changes("--- /dev/null\n+++ b/README.md\n@@ -0,0 +1 @@\n+1\n", form="patch")
+
+
+@pytest.mark.parametrize(("real", "typed"), [("  ", "    "), ("    ", "  "), ("\t", "    ")])
+def test_new_lines_get_the_files_own_step_of_indentation(real, typed):
+    old, new = "def f(n):\n>if n:\n>>return 1\n", "def f(n):\n>if n:\n>>if 2:\n>>>return 1\n>pass\n"
+    search, replace = (text.partition("\n")[2].replace(">", typed) for text in (old, new))
+    block = f"m.py\n<<<<<<< SEARCH\n{search}=======\n{replace}>>>>>>> REPLACE"
+    assert changes(block, {"m.py": old.replace(">", real)}) == {"m.py": new.replace(">", real)}
+
+
+def test_an_insertion_whose_anchor_is_not_there_does_not_apply():
+    patch = (
+        "*** Begin Patch\n*** Update File: shop/tax.py\n@@ def fee():\n+    x = 1\n*** End Patch"
+    )
+    with pytest.raises(EditError, match="def fee"):
+        changes(patch)
+
+
+def test_a_file_that_a_heredoc_writes():
+    assert changes(f"~~~bash\ncat > shop/cart.py <<'EOF'\n{FIXED}EOF\n~~~") == MENDED

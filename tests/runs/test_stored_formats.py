@@ -9,11 +9,12 @@ from programs import need
 from scripted_server import ScriptedServer
 
 import proctor
+from proctor._store.database import MIGRATIONS
 
 STORED = Path(__file__).with_name("stored")
 
 
-@pytest.fixture(params=[1, 2])
+@pytest.fixture(params=range(1, len(MIGRATIONS) + 1))
 def stored(request, tmp_path):
     shutil.copy(STORED / f"format-{request.param}.pub", tmp_path / "signer.pub")
     return shutil.copytree(STORED / f"format-{request.param}", tmp_path / "run")
@@ -25,11 +26,12 @@ def outcomes(run):
 
 def test_it_opens_whole(stored):
     run = proctor.open_run(stored)
+    is_recent = run._record.info.proctor_version >= "0.3"
     assert outcomes(run) == [
         ("add", "wrong_answer", 0),
         ("echo", "wrong_answer", 50),
         ("half", "passed", 100),
-        ("dot", "passed", 100),
+        ("dot", "unchecked" if is_recent else "passed", 100),
         ("down", "model_error", None),
     ]
     assert run.samples[0]["failure"] == {
@@ -37,7 +39,10 @@ def test_it_opens_whole(stored):
         "expected": "3",
         "actual": "-1",
     }
-    assert (run.samples[0]["reasoning"], run.metrics["pass_at_1"]) == ("Hm.", 0.5)
+    assert (run.samples[0]["reasoning"], run.metrics["pass_at_1"]) == (
+        "Hm.",
+        pytest.approx(1 / 3 if is_recent else 1 / 2),
+    )
     # The signature covers every stored field, and the screenshot.
     assert proctor.verify(stored, key=stored.parent / "signer.pub").ok
 
@@ -77,3 +82,11 @@ def test_a_signed_run_of_a_project_keeps_its_attempts_diffs_and_tests(tmp_path):
     assert "test_two failed" in row["attempts"][1]["told"]
     assert row["diff"].endswith("-N = 0\n+N = 2\n")
     assert [test["outcome"] for test in row["test_results"]] == ["passed"]
+
+
+def test_that_run_resumes_with_no_request(tmp_path):
+    folder = shutil.copytree(STORED / "attempts", tmp_path / "stored")
+    with ScriptedServer(lambda request: "") as server:
+        settings = {"base_url": server.url, "attempts": 2, "out": folder / "run"}
+        [row] = proctor.run(folder / "tiny.yaml", "m", **settings).samples
+    assert (server.requests, row["passed"], len(row["attempts"])) == ([], True, 2)

@@ -45,7 +45,7 @@ def cache(tmp_path, monkeypatch):
 
 
 def files_in(folder):
-    return [path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock"]
+    return [path for path in folder.glob("*/benchmarks/*") if path.suffix != ".lock"]
 
 
 def test_a_file_is_downloaded_once(server, cache):

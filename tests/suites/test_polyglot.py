@@ -5,7 +5,9 @@ import tarfile
 from pathlib import Path
 
 import pytest
+from command_line import proctor as command
 from programs import need
+from scripted_server import ScriptedServer
 
 import proctor
 from proctor._tasks.benchmarks.polyglot import ARCHIVE
@@ -65,3 +67,23 @@ def test_a_broken_exercise_is_named(checkout):
     (checkout / "rust/exercises/practice/twice/.meta/config.json").write_text('{"files": {}}')
     with pytest.raises(proctor.ProctorError, match=r"rust/twice has a fault in \.meta"):
         proctor.load_suite(checkout)
+
+
+def test_it_runs_by_its_leaderboards_rules_unless_told_otherwise(checkout, tmp_path):
+    def run(model="m", **options):
+        with ScriptedServer(lambda request: "I cannot.") as server:
+            done = proctor.run(checkout / "python", model, base_url=server.url, **options)
+        said = command("show", done.path).stdout
+        return [each.body.get("temperature") for each in server.requests], " ".join(said.split())
+
+    sent, said = run(out=tmp_path / "a")
+    assert sent == [0, 0]
+    assert "here it uses up an attempt" in said
+    assert "a sample has" not in said
+    sent, said = run(attempts=1, temperature=0.7, out=tmp_path / "b")
+    assert sent == [0.7]
+    assert "a sample has 2 attempts" in said
+    assert "the temperature is 0" in said
+    # Samples at temperature 0 would all be alike.
+    assert run(n=2, attempts=1, out=tmp_path / "c")[0] == [0.2, 0.2]
+    assert run("o3", out=tmp_path / "d")[0] == [None, None]

@@ -30,9 +30,20 @@ print(int(submitted == [str(2 * int(given[0]))] and expected == ["any"]))
 """
 STREAMS = json.dumps({"inputs": ["2\n", "3\n"], "outputs": ["4\n", "6\n"]})
 CALLS = f'{{"fn_name": "twice", "inputs": [[2], [{HUGE}]], "outputs": [[4], [14{HUGE[1:]}]]}}'
+APPS = {"question": "Double.", "starter_code": ""}
 ROWS = [
-    ("APPS, TACO", {"question": "Double.", "input_output": STREAMS, "tags": "['Math']"}, PROGRAMS),
-    ("APPS, TACO", {"question": "Double.", "input_output": CALLS, "name": None}, FUNCTIONS),
+    ("APPS, TACO", APPS | {"input_output": STREAMS, "tags": "['Math']"}, PROGRAMS),
+    ("APPS, TACO", APPS | {"input_output": CALLS, "name": None}, FUNCTIONS),
+    (
+        "KodCode",
+        {
+            "question": "Double.",
+            "solution": PROGRAMS[0],
+            "test": repr({"stdin": ["2\n", "3\n"], "stdout": ["4\n", "6\n"]}),
+            "test_info": None,
+        },
+        PROGRAMS,
+    ),
     (
         "CodeContests",
         {
@@ -51,6 +62,8 @@ ROWS = [
             **dict.fromkeys(("description", "input_format", "output_format"), "Double."),
             "official_tests": [{"input": n, "output": "any"} for n in "23"],
             "generated_checker": PRINTS_ITS_VERDICT,
+            "examples": [{"input": "1\r\n", "output": "2"}],
+            "note": None,
             "time_limit": 2.0,
         },
         PROGRAMS,
@@ -60,6 +73,7 @@ ROWS = [
         {
             "question": "Double.",
             "solution": FUNCTIONS[0],
+            "test_info": [{"function_declaration": "def twice(n):"}],
             "test": "from solution import twice\n"
             + "".join(f"def test_{n}(): {line}\n" for n, line in enumerate(ASSERTIONS)),
         },
@@ -89,7 +103,7 @@ def test_every_line_has_a_row():
 @pytest.mark.parametrize(("name", "row", "codes"), ROWS, ids=[row[0] for row in ROWS])
 def test_the_line_reads_the_set_as_a_suite_and_as_a_trainers_columns(tmp_path, name, row, codes):
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist([row]), tmp_path / "set.parquet")
-    fields = LINES[name][1::2]
+    fields = [word for word in LINES[name] if "=" in word]
     [task] = proctor.load_suite(tmp_path / "set.parquet", field=fields).tasks
     lines = (json.dumps({"task_id": task.id, "solution": code}) for code in codes)
     (tmp_path / "samples.jsonl").write_text("\n".join(lines))
@@ -137,3 +151,37 @@ def test_a_prelude_that_fails_breaks_the_task():
     with proctor.Grader(workers=1) as grader:
         [grade] = grader.grade([task], [{"task_id": "t", "solution": "print(1)"}])
     assert (grade.score, "prelude fails" in grade.message) == (None, True)
+
+
+def test_the_prompt_names_the_function_and_shows_the_examples(tmp_path):
+    def prompt(name):
+        row = [row for each, row, _ in ROWS if each == name][-1]
+        (path := tmp_path / "set.jsonl").write_text(json.dumps(row))
+        return proctor.load_suite(path, field=LINES[name][1::2]).tasks[0].prompt
+
+    assert prompt("KodCode") == "Double.\n\ndef twice(n):"
+    assert prompt("open-r1/codeforces").endswith("input:\n```\n1\n\n```\nOutput:\n```\n2\n```")
+
+
+@pytest.mark.parametrize(
+    ("output", "passed"), [("0.5", True), ("0.500001", True), ("0.51", False), ("half", False)]
+)
+def test_numbers_in_such_rows_have_a_tolerance(output, passed):
+    task = {"name": "t", "prompt": "p", "inputs": ["1"], "outputs": ["0.500000000"]}
+    with proctor.Grader(workers=1) as grader:
+        [grade] = grader.grade([task], [{"task_id": "t", "solution": f"print({output!r})"}])
+    assert grade.passed == passed
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"cases": [{"type": "assert", "input": "", "output": ""}]}, "of the type 'assert'"),
+        ({"cases": [{"testtype": "functional", "input": "1", "output": "1"}]}, "'entry_point'"),
+        ({"tests": "{'stdin': ['1'], "}, "table of 'stdin'"),
+    ],
+)
+def test_a_shape_that_is_not_understood_is_refused_by_name(tmp_path, keys, cause):
+    (path := tmp_path / "set.jsonl").write_text(json.dumps({"prompt": "p", **keys}))
+    with pytest.raises(proctor.ProctorError, match=f"line 1: .*{cause}"):
+        proctor.load_suite(path)

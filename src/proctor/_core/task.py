@@ -114,6 +114,8 @@ class SuiteInfo:
     description: str = ""
     licence: str | None = None
     citation: str | None = None
+    # Whose rules it runs by.
+    leaderboard: str | None = None
 
 
 # Where a blob comes from: a named suite's name, or a repository's path and a commit's hash.

@@ -11,7 +11,9 @@ from proctor._core.model import Sampling
 from proctor._core.options import effort_level, flag_name
 from proctor._core.task import Suite, Task
 from proctor._models.sampling import reasons
+from proctor._tasks.benchmarks.leaderboards import LEADERBOARDS, Leaderboard
 from proctor._tasks.project_prompt import MOST_SHOWN_CHARACTERS, shown_files
+from proctor._tasks.prompt import PLACEHOLDER
 from proctor._tasks.template import read_template
 
 # Low enough for a steady pass@1, yet the n samples of a task still differ.
@@ -41,11 +43,16 @@ def sampling_of(
     if "reasoning_effort" in given:
         given["reasoning_effort"] = _effort(given["reasoning_effort"])
     chosen = dict(suite.sampling)
+    rules = LEADERBOARDS.get(suite.info.leaderboard or "", Leaderboard())
+    if (chosen | given).get("mode") != "completion":
+        chosen = {"attempts": rules.attempts, "template": rules.template} | chosen
     # Sorted, as their order must not make another run.
     given["param"] = dict(sorted({**chosen.get("param", {}), **_params(given)}.items()))
     given["header_env"] = dict(sorted(_headers(given).items()))
     if (chosen | given).get("attempts") == 1:
         given["attempts"] = None
+    if rules.template and given.get("template") == PLACEHOLDER:
+        given["template"] = None
     tasks = list(tasks)
     # One spelling for one prompt, so that the flag makes no other run where it has no effect.
     if (chosen | given).get("edit_format") == "whole" or not any(t.project for t in suite.tasks):
@@ -57,7 +64,9 @@ def sampling_of(
         sampling.mode == "completion" or not reasons(model, sampling)
     ):
         # The makers of reasoning models advise against a low one, under which they loop.
-        sampling = replace(sampling, temperature=DEFAULT_TEMPERATURE)
+        is_ruled = rules.temperature is not None and (options.get("n") or 1) == 1
+        usual = rules.temperature if is_ruled else DEFAULT_TEMPERATURE
+        sampling = replace(sampling, temperature=usual)
     _check_shown(tasks)
     _check_together(sampling, tasks)
     return sampling

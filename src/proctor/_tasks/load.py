@@ -72,6 +72,7 @@ def _load_named(name: str, named: NamedSuite, fields: Fields) -> Suite:
         description=named.description or suite.info.description,
         licence=named.licence,
         citation=named.citation,
+        leaderboard=named.leaderboard or suite.info.leaderboard,
     )
     origins = {blob: (name,) for task in suite.tasks for blob in blobs_of(task) if name in SUITES}
     return replace(suite, info=info, origins=origins)

@@ -11,7 +11,7 @@ from proctor._core.job import Limits, Sandbox
 from proctor._core.once import Once
 from proctor._core.stopping import Stop, holding
 from proctor._core.task import Task
-from proctor._tasks.checks import checks_nothing
+from proctor._tasks.checks import checks_nothing, tests_check
 from proctor._verifiers.evaluator import Evaluator
 from proctor._verifiers.machine import check_landlock, without_paths
 from proctor._verifiers.registry import Registry
@@ -47,6 +47,8 @@ class TaskVerifier:
         """Tests that call the reference wrong may call a wrong answer right, so it runs too."""
         task, grade = submission.task, self._grade(submission, limits)
         if not (task.reference and grade.verdict.scored) or _runs_its_reference(task):
+            return grade
+        if grade.passed and task.tests and tests_check(task).is_vetted:
             return grade
         own = Submission(task, task.reference, "solution")
 

@@ -9,6 +9,7 @@ from functools import lru_cache
 from itertools import takewhile
 
 from proctor._answers.code.parser import Answer, Item, provided, used
+from proctor._answers.code.python_imports import solution_modules, taken_from
 from proctor._answers.code.python_names import FUNCTIONS, names_in
 from proctor._answers.code.python_statements import (
     BUILTINS,
@@ -36,7 +37,7 @@ class PythonParser:
     def __init__(self, task: Task) -> None:
         # Calls go to a method of this class, if there is one.
         holder = {"Solution"} if task.calls or task.cases_are_calls else set()
-        self.tested = _missing(_split_once(task.tests or "")) | holder
+        self.tested = _missing(_split_once(task.tests or "")) | _imported(task) | holder
         self._has_input = bool(task.packed) or any(case.input for case in task.cases)
         self._entry = set(re.findall(r"\w+", task.entry_point or ""))
         self._is_prompt = not task.starter
@@ -131,6 +132,15 @@ class PythonParser:
 def _missing(items: Iterable[Item]) -> set[str]:
     parsed = [item for item in items if isinstance(item, Statement) and item.node]
     return used(parsed) - provided(parsed) - {name for item in parsed for name in item.globals}
+
+
+def _imported(task: Task) -> set[str]:
+    """What the tests take from the solution's module."""
+    if not re.search(r"\bimport\b", task.tests or "") or not (tree := parse(task.tests or "")):
+        return set()
+    nodes = list(ast.walk(tree))
+    imports = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+    return taken_from(nodes, solution_modules(imports, task.entry_point, task.prompt))
 
 
 def _outside_a_body(block: Sequence[Statement]) -> list[Statement]:

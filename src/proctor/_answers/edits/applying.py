@@ -19,7 +19,7 @@ from proctor._answers.edits.listings import whole_files
 from proctor._answers.edits.placing import Text
 from proctor._answers.edits.reading import read_edits
 from proctor._answers.edits.unified import DiffReader
-from proctor._answers.reasoning import final_answer
+from proctor._answers.reply import code_blocks, final_answer
 from proctor._core.grade import Form
 from proctor._core.text import clip
 
@@ -77,7 +77,7 @@ def _edits(answer: str, form: Form, folder: Folder) -> tuple[Sequence[Edit], boo
             answer = answer.replace("\r\n", "\n")
         return DiffReader(answer.removesuffix("\n").split("\n")).patches(), True
     text = final_answer(answer) if form == "reply" else answer.replace("\r\n", "\n")
-    edits = read_edits(text, folder.files)
+    edits = read_edits(text, folder.files) or [Listing("", b.code) for b in code_blocks(text)]
     return edits or [Listing("", text.rstrip("\n") + "\n", is_bare=form == "reply")], False
 
 
@@ -141,7 +141,8 @@ def _patch(patch: FilePatch, folder: Folder, exact: bool) -> None:
     text = Text(b"" if patch.action == "add" else folder.files.get(old, b""))
     for hunk in () if patch.action == "remove" else patch.hunks:
         if not text.patch(hunk, exact=exact):
-            raise _mismatch("A hunk", [line for tag, line in hunk.lines if tag != "+"], old, folder)
+            wanted = [line for tag, line in hunk.lines if tag != "+"] or hunk.anchors
+            raise _mismatch("A hunk", wanted, old, folder)
     if patch.action == "remove" or (old != new and patch.action != "copy"):
         folder.write(old, None)
     if patch.action != "remove":

@@ -33,6 +33,8 @@ class Listing:
     comment: str | None = None
     # The paths in the sentence before it.
     mentions: tuple[str, ...] = ()
+    # Whether that sentence speaks of trying something out.
+    is_example: bool = False
     # It is a whole reply with no fence, which is more often prose than code.
     is_bare: bool = False
 
@@ -50,10 +52,12 @@ class Hunk:
     lines: tuple[tuple[Tag, str], ...]
     # How many lines it says come before it.
     start: int | None = None
-    # What follows its `@@`, such as the first line of the function that it is in.
-    heading: str = ""
+    # What follows each `@@`: lines that come before it, such as its class's and its method's.
+    anchors: tuple[str, ...] = ()
     # Whether the file then ends with a line break, if the hunk says.
     final_break: bool | None = None
+    # It says that it ends the file.
+    is_last: bool = False
 
 
 @dataclass(frozen=True)

@@ -55,10 +55,17 @@ def read_info(info: str) -> tuple[str, str | None]:
     return (words[0].lower().strip(".") if words and words[0] != name else ""), name
 
 
-def mentions(line: str, known: Container[str]) -> tuple[str, ...]:
-    words = (word.strip("\"'(),:;!?").rstrip(".") for word in _plain(line[-_LONGEST_LINE:]).split())
-    paths = dict.fromkeys(filter(_is_path, words))
-    return tuple(path for path in paths if path in known or not _EXAMPLE.search(line))
+def mentions(line: str) -> tuple[str, ...]:
+    """Some scripts have no spaces, so markup and their punctuation end a word too."""
+    text = line[-_LONGEST_LINE:].replace("\\_", "_")
+    words = re.split(r"[\s*`\u3000-\u303f\uff00-\uff20]", text)
+    return tuple(
+        dict.fromkeys(filter(_is_path, (w.strip("\"'(),:;!?").rstrip(".") for w in words)))
+    )
+
+
+def announces_example(line: str) -> bool:
+    return bool(_EXAMPLE.search(line[-_LONGEST_LINE:]))
 
 
 def order_in(line: str) -> Order | None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
+from proctor._answers.edits.indents import Reindent, reindenter
 from proctor._answers.edits.kinds import Hunk, Tag
 
 _BOM = "\ufeff"
@@ -13,6 +14,8 @@ _BOM = "\ufeff"
 _FUZZ = 2
 _MOST_PLACES = 1000
 _QUOTED_LINES = 30
+# Those from which the file's step of indentation is read.
+_NEARBY_LINES = 100
 
 _Lines = Sequence[tuple[Tag, str]]
 _Key = Callable[[str], str]
@@ -65,10 +68,15 @@ class Text:
         if hunk.lines[0][1].startswith(_BOM) and hunk.lines[0][0] != "+":
             unmarked = tuple((tag, line.removeprefix(_BOM)) for tag, line in hunk.lines)
             hunk = replace(hunk, lines=unmarked)
-        near = self._near(hunk)
+        anchor = self._anchor(hunk)
+        near = self._near(hunk, anchor)
         if all(tag == "+" for tag, _ in hunk.lines):
-            at = len(self.lines) if hunk.start is None else min(max(near, 0), len(self.lines))
-            self._change(hunk.lines, [], at, "", "" if exact else self._return)
+            if hunk.start is None and not hunk.is_last:
+                if hunk.anchors and anchor is None:
+                    return False
+                near = len(self.lines) if anchor is None else anchor + 1
+            at = min(max(near, 0), len(self.lines))
+            self._change(hunk.lines, [], at, str, "" if exact else self._return)
         elif not (
             self._place(hunk.lines, _EXACT if exact else _LOOSE, near, hunk.start is None)
             or (not exact and self._place_roughly(hunk.lines))
@@ -108,11 +116,26 @@ class Text:
         self.rewrite(text)
         return True
 
-    def _near(self, hunk: Hunk) -> int:
+    def _near(self, hunk: Hunk, anchor: int | None) -> int:
+        if hunk.is_last:
+            return len(self.lines)
         if hunk.start is not None:
             return hunk.start + self._drift
-        after = range(self._reached, len(self.lines) if hunk.heading else 0)
-        return next((n for n in after if hunk.heading in self.lines[n]), self._reached)
+        return self._reached if anchor is None else anchor
+
+    def _anchor(self, hunk: Hunk) -> int | None:
+        """The line of the last anchor that is there. Each is sought after the one before."""
+        found = None
+        for anchor in hunk.anchors if hunk.start is None else ():
+            texts = [line.strip() for line in self.lines]
+            first = self._reached if found is None else found + 1
+            order = [*range(first, len(texts)), *(range(first) if found is None else ())]
+            whole, partly = (
+                (n for n in order if texts[n] == anchor),
+                (n for n in order if anchor in texts[n]),
+            )
+            found = next(whole, next(partly, found))
+        return found
 
     def _place(self, lines: _Lines, keys: Sequence[_Key], near: int, onward: bool) -> bool:
         old = [line for tag, line in lines if tag != "+"]
@@ -120,8 +143,8 @@ class Text:
             starts = _starts(list(map(key, self.lines)), list(map(key, old)), near)
             for start in sorted(starts, key=lambda at: (onward and at < near, abs(at - near))):
                 places = range(start, start + len(old))
-                if (shift := self._shift(places, old)) is not None:
-                    self._change(lines, places, start, shift, "" if key is str else self._return)
+                if indent := self._reindenter(places, lines):
+                    self._change(lines, places, start, indent, "" if key is str else self._return)
                     return True
         return False
 
@@ -135,31 +158,27 @@ class Text:
             starts = list(_starts(texts, [line.strip() for line in old], 0)) if old else []
             if len(starts) == 1:
                 places = filled[starts[0] : starts[0] + len(old)]
-                if (shift := self._shift(places, old)) is not None:
-                    self._change(lines, places, places[0], shift, self._return)
+                if indent := self._reindenter(places, lines):
+                    self._change(lines, places, places[0], indent, self._return)
                     return True
             lines = lines[1:] if lines and lines[0][0] == " " else lines
             lines = lines[:-1] if lines and lines[-1][0] == " " else lines
         return False
 
-    def _shift(self, places: Sequence[int], old: Sequence[str]) -> str | int | None:
-        """The indent that all of the edit's lines lack, or how much they all have too much."""
-        shifts: set[str | int] = set()
-        for at, line in zip(places, old, strict=True):
-            real, given = _indent(self.lines[at]), _indent(line)
-            if line.strip():
-                is_less = len(real) >= len(given)
-                shifts.add(real[: len(real) - len(given)] if is_less else len(given) - len(real))
-        return None if len(shifts) > 1 else next(iter(shifts), "")
+    def _reindenter(self, places: Sequence[int], lines: _Lines) -> Reindent | None:
+        old = [line for tag, line in lines if tag != "+"]
+        new = [line for tag, line in lines if tag != "-"]
+        nearby = self.lines[max(places[0] - _NEARBY_LINES, 0) : places[-1] + _NEARBY_LINES]
+        return reindenter([self.lines[at] for at in places], old, [*old, *new], nearby)
 
     def _change(
-        self, lines: _Lines, places: Sequence[int], start: int, shift: str | int, end: str
+        self, lines: _Lines, places: Sequence[int], start: int, indent: Reindent, end: str
     ) -> None:
         """`places` has the number of each line that is not new. Lines between them stay."""
         result, at, following = [], start, iter(places)
         for tag, line in lines:
             if tag == "+":
-                result.append(_shifted(line.removesuffix(end), shift) + end)
+                result.append(indent(line.removesuffix(end)) + end)
             else:
                 place = next(following)
                 result += self.lines[at : place + (tag == " ")]
@@ -177,13 +196,3 @@ def _starts(lines: Sequence[str], wanted: Sequence[str], near: int) -> Iterator[
         yield number
     if near > number and found >= 0 and lines[near : near + len(wanted)] == wanted:
         yield near
-
-
-def _indent(line: str) -> str:
-    return line[: len(line) - len(line.lstrip())]
-
-
-def _shifted(line: str, shift: str | int) -> str:
-    if not line.strip():
-        return line
-    return shift + line if isinstance(shift, str) else line[min(shift, len(_indent(line))) :]

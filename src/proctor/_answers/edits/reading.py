@@ -2,21 +2,19 @@
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import accumulate
+from itertools import takewhile
 
 from proctor._answers.edits import names
 from proctor._answers.edits.kinds import Edit, EditError, Listing, Replacement
 from proctor._answers.edits.unified import DiffReader, starts_patch
-from proctor._answers.literals import Literals
+from proctor._answers.fences import REPLACE, SEARCH, Fences, Opening
 
-_FENCE = re.compile(r"([ \t]*)(`{3,}|~{3,})([^`]*)")
-# As in "Here is `cart.py`: ```python".
-_LATE_FENCE = re.compile(r"(.*[^`\s]) ?(`{3,}[\w+#-]*)\s*")
-_SEARCH = re.compile(r"([ \t]*)(?:<{5,9}|-{7}) ?SEARCH>?\s*")
 _DIVIDER = re.compile(r"[ \t]*={5,9}\s*")
-_REPLACE = re.compile(r"[ \t]*(?:>{5,9}|\+{7}) ?REPLACE\s*")
 _DIFFS = ("diff", "patch", "udiff")
 _DOCUMENTS = ("md", "markdown", "mdx", "rst")
+_HEREDOC = re.compile(r"<<-? ?['\"\\]?(\w+)")
+_PATCHING = re.compile(r"(?:cd \S+ && )?(?:apply_?patch|git apply|patch)\b")
+_WRITING = re.compile(r"cat\b[^>|]*> ?['\"]?([^\s'\">]+)")
 
 
 def read_edits(answer: str, known: Collection[str]) -> list[Edit]:
@@ -26,9 +24,7 @@ def read_edits(answer: str, known: Collection[str]) -> list[Edit]:
 
 class _Reader:
     def __init__(self, answer: str, known: Collection[str]) -> None:
-        self._lines, self._known, self._at = answer.split("\n"), known, 0
-        self._offsets = list(accumulate((len(line) + 1 for line in self._lines), initial=0))
-        self._literals = Literals(answer)
+        self._fences, self._known = Fences(answer), known
         self._edits: list[Edit] = []
         # The lines that are not blank, since the last block.
         self._prose: list[str] = []
@@ -36,29 +32,31 @@ class _Reader:
         self._current: str | None = None
 
     def read(self) -> list[Edit]:
-        while self._at < len(self._lines):
-            line = self._lines[self._at]
-            if _SEARCH.fullmatch(line):
-                self._replacement(self._named_above())
-            elif starts_patch(self._lines, self._at):
-                reader = DiffReader(self._lines, self._at)
+        lines, at = self._fences.lines, self._unopened()
+        while at < len(lines):
+            if SEARCH.fullmatch(lines[at]):
+                at = self._replacement(lines, at, self._named_above())
+            elif starts_patch(lines, at):
+                reader = DiffReader(lines, at)
                 self._edits.append(reader.patch())
-                self._at = reader.at
-            elif fence := _FENCE.fullmatch(line) or self._late_fence(line):
-                self._block(*fence.groups())
+                at = reader.at
+            elif opening := self._fences.opening(at):
+                at = self._block(opening)
             else:
-                self._edits += filter(None, [names.order_in(line)])
-                self._prose += [line] if line.strip() else []
-                self._at += 1
+                self._edits += filter(None, [names.order_in(lines[at])])
+                self._prose += [lines[at]] if lines[at].strip() else []
+                at += 1
         return self._edits
 
-    def _late_fence(self, line: str) -> re.Match[str] | None:
-        if "```" not in line or len(line) > 1000 or not (found := _LATE_FENCE.fullmatch(line)):
-            return None
-        if "```" in found[1]:
-            return None
-        self._prose.append(found[1])
-        return _FENCE.fullmatch(found[2])
+    def _unopened(self) -> int:
+        first = self._fences.unopened()
+        if not first or names.name_alone(first.lines[-1], self._known):
+            return 0
+        lines = first.lines
+        if any(SEARCH.fullmatch(line) or starts_patch(lines, n) for n, line in enumerate(lines)):
+            return 0
+        self._listing("", None, lines)
+        return first.end
 
     def _named_above(self) -> str | None:
         """A heading may have a sentence between it and the block."""
@@ -69,39 +67,42 @@ class _Reader:
         return None
 
     def _mentions(self) -> tuple[str, ...]:
-        return names.mentions(self._prose[-1], self._known) if self._prose else ()
+        return names.mentions(self._prose[-1]) if self._prose else ()
 
-    def _block(self, margin: str, fence: str, info: str) -> None:
-        label, name = names.read_info(info)
-        name = name or self._named_above()
-        self._at += 1
-        head = [line.removeprefix(margin) for line in self._lines[self._at : self._at + 4]]
-        while head and not head[0].strip():
-            head.pop(0)
+    def _block(self, opening: Opening) -> int:
+        self._prose += [opening.before] if re.search(r"[^\W\d]", opening.before) else []
+        label, name = names.read_info(opening.info)
+        name, head = name or self._named_above(), self._fences.head(opening)
         # A whole file may hold the markers too, further down.
-        if any(map(_SEARCH.fullmatch, head[:2])) and not head[0].startswith(fence):
-            self._replacements(name, fence)
+        if any(map(SEARCH.fullmatch, head[:2])):
+            block = self._fences.block(opening, "replacements")
+            self._replacements(name, block.lines)
         elif _is_diff(label, head) and not (name or "").endswith((".diff", ".patch")):
-            self._diff(name, self._body(margin, fence, "diff"))
+            block = self._fences.block(opening, "diff")
+            self._diff(name, _in_heredoc(block.lines, _PATCHING))
         else:
-            kind = "md" if label in _DOCUMENTS or _suffix(name) in _DOCUMENTS else "code"
-            if self._listing(label, name, self._body(margin, fence, kind)):
-                return
+            is_document = label in _DOCUMENTS or (name or "").lower().split(".")[-1] in _DOCUMENTS
+            block = self._fences.block(opening, "document" if is_document else "code")
+            if self._listing(label if opening.info else block.label, name, block.lines):
+                return block.end
         self._prose = []
+        return block.end
 
     def _listing(self, label: str, name: str | None, body: list[str]) -> bool:
         """Whether the block holds only a path, and so names the next one."""
         first = body[0].strip() if body else ""
-        if first in self._known or (
-            len(body) == 1 and not name and names.name_alone(first) == first
-        ):
+        is_path = len(body) == 1 and not name and names.name_alone(first) == first
+        if first in self._known or is_path:
             if len(body) == 1:
                 self._prose = body
                 return True
             name, body = first, body[1:]
+        elif (written := _WRITING.match(first)) and _HEREDOC.search(first) and not name:
+            label, name, body = "", written[1], _in_heredoc(body, _WRITING)
         comment = names.name_in_comment(body[0]) if body else None
         text = "".join(f"{line}\n" for line in body)
-        self._edits.append(Listing(label, text, name, comment, self._mentions()))
+        is_example = bool(self._prose) and names.announces_example(self._prose[-1])
+        self._edits.append(Listing(label, text, name, comment, self._mentions(), is_example))
         return False
 
     def _diff(self, name: str | None, body: list[str]) -> None:
@@ -117,78 +118,49 @@ class _Reader:
         found = [name for name in self._mentions() if name in self._known]
         return found[0] if len(found) == 1 else None
 
-    def _replacements(self, name: str | None, fence: str) -> None:
+    def _replacements(self, name: str | None, lines: Sequence[str]) -> None:
         """Those of one code block."""
-        while self._at < len(self._lines):
-            line = self._lines[self._at]
-            if _SEARCH.fullmatch(line):
-                self._replacement(name)
-                continue
-            if line.lstrip().startswith(fence):
-                # With a label it opens the next block.
-                self._at += not line.strip().strip(fence[0])
-                return
-            name = names.name_in_comment(line) or names.name_alone(line, self._known) or name
-            self._at += 1
+        at = 0
+        while at < len(lines):
+            if SEARCH.fullmatch(line := lines[at]):
+                at = self._replacement(lines, at, name)
+            else:
+                name = names.name_in_comment(line) or names.name_alone(line, self._known) or name
+                at += 1
 
-    def _replacement(self, name: str | None) -> None:
+    def _replacement(self, lines: Sequence[str], at: int, name: str | None) -> int:
+        """Returns the line to go on from."""
         self._current = name = name or self._mentioned() or self._current
-        opening = self._lines[self._at]
-        margin = opening[: len(opening) - len(opening.lstrip())]
-        start = end = self._at + 1
-        while end < len(self._lines) and not any(
-            marker.fullmatch(self._lines[end]) for marker in (_REPLACE, _SEARCH)
-        ):
+        margin = lines[at][: len(lines[at]) - len(lines[at].lstrip(" \t>"))]
+        start = end = at + 1
+        while end < len(lines) and not any(m.fullmatch(lines[end]) for m in (REPLACE, SEARCH)):
             end += 1
-        lines = [line.removeprefix(margin) for line in self._lines[start:end]]
-        dividers = [n for n, line in enumerate(lines) if _DIVIDER.fullmatch(line)]
-        is_closed = end < len(self._lines) and _REPLACE.fullmatch(self._lines[end])
+        own = [line.removeprefix(margin) for line in lines[start:end]]
+        dividers = [n for n, line in enumerate(own) if _DIVIDER.fullmatch(line)]
+        is_closed = end < len(lines) and REPLACE.fullmatch(lines[end])
         if not is_closed and len(dividers) > 1:
             # A second divider stands in for the closing marker.
-            end, lines, dividers = start + dividers[1], lines[: dividers[1]], dividers[:1]
+            end, own, dividers = start + dividers[1], own[: dividers[1]], dividers[:1]
         elif not (is_closed and dividers):
             lacking = ">>>>>>> REPLACE" if dividers else "======="
             where = f" for {name}" if name else ""
             raise EditError(f"A SEARCH block{where} lacks its line {lacking}")
-        self._edits.append(Replacement(name, tuple(lines), tuple(dividers)))
-        self._at, self._prose = end + 1, []
-
-    def _body(self, margin: str, fence: str, kind: str) -> list[str]:
-        """A block's lines. A fence in a string, in a document or in a diff's context is one."""
-        start, depth = self._at, 0
-        end = self._at = len(self._lines)
-        for at in range(start, end):
-            line = self._lines[at]
-            found = _FENCE.fullmatch(line)
-            stop = self._offsets[at] + (0 if found else len(line))
-            is_text = kind == "code" and self._literals.open_after(self._offsets[at], stop)
-            if is_text or not found or not found[2].startswith(fence):
-                continue
-            if len(found[1]) > len(margin) + (0 if kind == "diff" else 1):
-                continue
-            if kind == "md" and not depth and self._opens_inner(at, start, found[3], fence):
-                depth = 1
-            elif depth:
-                depth = 0
-            else:
-                # With a label it opens the next block.
-                end, self._at = at, at + (not found[3].strip())
-                break
-        return [line.removeprefix(margin) for line in self._lines[start:end]]
-
-    def _opens_inner(self, at: int, start: int, info: str, fence: str) -> bool:
-        if info.strip() or len(fence) > 3:
-            return bool(info.strip())
-        before, after = self._lines[at - 1].strip(), "".join(self._lines[at + 1 : at + 2]).strip()
-        is_set_off = at > start and (not before or before.endswith(":") or before.startswith("#"))
-        return is_set_off and bool(after) and not names.name_alone(after, self._known)
+        self._edits.append(Replacement(name, tuple(own), tuple(dividers)))
+        self._prose = []
+        return end + 1
 
 
-def _is_diff(label: str, head: Sequence[str]) -> bool:
-    if label in _DIFFS:
-        return True
-    return bool(head) and (head[0].startswith(("@@ ", "*** Begin Patch")) or starts_patch(head, 0))
+def _is_diff(label: str, head: list[str]) -> bool:
+    head = _in_heredoc(head, _PATCHING)
+    starts = head and (head[0].startswith(("@@ ", "*** Begin Patch")) or starts_patch(head, 0))
+    return label in _DIFFS or bool(starts)
 
 
-def _suffix(name: str | None) -> str:
-    return (name or "").rpartition(".")[2].lower()
+def _in_heredoc(lines: list[str], command: re.Pattern[str]) -> list[str]:
+    """What the first line feeds to such a command, or else all the lines."""
+    first = next((at for at, line in enumerate(lines) if line.strip()), None)
+    if first is None or not command.match(lines[first].strip()):
+        return lines
+    if not (word := _HEREDOC.search(lines[first])):
+        return lines
+    return list(takewhile(lambda line: line.strip() != word[1], lines[first + 1 :]))

@@ -120,10 +120,15 @@ class DiffReader:
         )
 
     def _hunks(self) -> tuple[Hunk, ...]:
-        hunks = []
+        hunks: list[Hunk] = []
         while self.at < len(self._lines) and not starts_patch(self._lines, self.at):
             if self._line.startswith("@@"):
-                hunks.append(self._hunk(self._take()))
+                hunk = self._hunk(self._take())
+                # A header with nothing under it narrows the place of the next.
+                outer = hunks.pop().anchors if hunks and not hunks[-1].lines else ()
+                hunks.append(replace(hunk, anchors=outer + hunk.anchors))
+            elif hunks and self._line == "*** End of File":
+                hunks[-1], self.at = replace(hunks[-1], is_last=True), self.at + 1
             elif not self._line:
                 self.at += 1
             elif not hunks and self._line[0] in " +-" and self._line != "--":
@@ -144,7 +149,8 @@ class DiffReader:
             elif lines:
                 final_break = lines[-1][0] == "-" and final_break is None
         start = numbers and max(0, int(numbers[1]) - (numbers[2] != "0"))
-        return Hunk(tuple(lines), start, header.rpartition("@@")[2].strip(), final_break)
+        anchor = re.sub(r"^@@(?:[-+\d,. ]*@@)?|@@$", "", header).strip()
+        return Hunk(tuple(lines), start, (anchor,) if anchor else (), final_break)
 
     def _body(self, counts: tuple[int, int] | None) -> Sequence[str]:
         first, old, new = self.at, 0, 0

@@ -10,6 +10,7 @@ from proctor._core.record import Record, StepSummary, Summary
 from proctor._results.stats.metrics import group_names, reasons_left_out, scored_grades
 from proctor._results.stats.outcomes import unchecked_tasks
 from proctor._results.stats.tags import TagScore
+from proctor._results.text.leaderboard import differences
 from proctor._results.text.printable import one_line
 from proctor._results.text.redact import public_name
 from proctor._results.text.settings import refused_settings, sent_in_brief
@@ -241,6 +242,7 @@ def _notes(record: Record, metrics: Mapping[str, Any]) -> Iterator[Fact]:
     for fault, ids in errata.items():
         yield "Errata", f"{fault}, by the benchmark's authors: {some_of(ids, _NAMED)}"
     yield from _published(record)
+    yield from (("Leaderboard", difference) for difference in differences(record.info))
     if unearned := sum(grade.passed and grade.ran_only for grade in scored_grades(record)):
         yield "Ran only", f"{counted(unearned, 'sample')} passed with no check. Regrade this run"
     for label, key, remark in (

@@ -1,7 +1,7 @@
 """The suites that Proctor knows by name."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from proctor._core.project import Environment
@@ -26,6 +26,8 @@ class NamedSuite:
     more: tuple[Download, ...] = ()
     # What all of its tasks run in, also those whose own code needs less.
     environment: Environment | None = None
+    # A key of `LEADERBOARDS`.
+    leaderboard: str | None = None
 
     @property
     def sources(self) -> tuple[Path | Download, ...]:
@@ -96,7 +98,8 @@ def _livecodebench(description: str, *names: str) -> NamedSuite:
     )
     n_tasks = sum(_LIVECODEBENCH_FILES[name][0] for name in names)
     citation = "Jain et al. (2024), LiveCodeBench, arXiv:2403.07974"
-    return NamedSuite(first, description, "Python", n_tasks, "unclear", citation, more=tuple(more))
+    named = NamedSuite(first, description, "Python", n_tasks, "unclear", citation)
+    return replace(named, more=tuple(more), leaderboard="livecodebench")
 
 
 def _bigcodebench(
@@ -107,9 +110,8 @@ def _bigcodebench(
         f"{name}-v0.1.4.parquet", f"{folder}/data/v0.1.4-00000-of-00001.parquet", sha256
     )
     citation = "Zhuo et al. (2024), BigCodeBench, arXiv:2406.15877"
-    return NamedSuite(
-        source, description, "Python", n_tasks, "Apache-2.0", citation, environment=PACKAGES
-    )
+    named = NamedSuite(source, description, "Python", n_tasks, "Apache-2.0", citation)
+    return replace(named, environment=PACKAGES, leaderboard="bigcodebench")
 
 
 SUITES = {
@@ -144,6 +146,7 @@ SUITES = {
         164,
         "Apache-2.0",
         _EVALPLUS,
+        leaderboard="evalplus",
     ),
     "mbpp": NamedSuite(
         _github(
@@ -186,6 +189,7 @@ SUITES = {
         378,
         "Apache-2.0",
         _EVALPLUS,
+        leaderboard="evalplus",
     ),
     "livecodebench": _livecodebench("Contest problems (release 6)", *_LIVECODEBENCH_FILES),
     **{

@@ -55,7 +55,9 @@ def read_polyglot(path: Path) -> Suite:
             raise InputError(f"{path}: the exercise {language}/{name} {error}.") from None
     if not tasks:
         raise InputError(f"{path} holds no exercises.")
-    return replace(suite_of(path.name.removesuffix(".tar.gz"), tasks), sources=(str(path),))
+    suite = suite_of(path.name.removesuffix(".tar.gz"), tasks)
+    info = replace(suite.info, leaderboard="aider-polyglot")
+    return replace(suite, info=info, sources=(str(path),))
 
 
 def _tracks(path: Path) -> list[Path]:

@@ -14,6 +14,7 @@ FieldsOption = Mapping[str, str | Iterable[str]] | Iterable[str] | None
 # Each of our keys with a column, in the order given.
 Fields = tuple[tuple[str, str], ...]
 
+_EXAMPLE = "Example input:\n```\n{input}\n```\nOutput:\n```\n{output}\n```"
 # open-r1's checkers take the expected output before the program's.
 _SWAPPED_COLUMN = "generated_checker"
 _SWAP = 'import sys; sys.argv[2:] = "expected", "output"; exec(compile({!r}, "checker.py", "exec"))'
@@ -53,6 +54,8 @@ def renamed(row: Any, fields: Fields) -> dict[str, Any]:
             value = _cases(value)
         elif ours == "checker" and key_of(theirs) == _SWAPPED_COLUMN:
             value = _SWAP.format(value)
+        elif ours == "prompt" and _is_examples(value):
+            value = "\n\n".join(map(_EXAMPLE.format_map, value)).replace("\r\n", "\n")
         elif ours == "tags":
             value = _tags(value)
         task[ours] = _joined(ours, task[ours], value) if ours in task else value
@@ -60,7 +63,7 @@ def renamed(row: Any, fields: Fields) -> dict[str, Any]:
 
 
 def _column(columns: Mapping[str, Any], name: str) -> Any:
-    """A dot leads into a column that holds a mapping, or JSON text of one."""
+    """A dot leads into a column that holds a mapping, a list of them, or JSON text of either."""
     if key_of(name) in columns:
         return columns[key_of(name)]
     outer, _, inner = name.partition(".")
@@ -68,7 +71,10 @@ def _column(columns: Mapping[str, Any], name: str) -> Any:
         known = ", ".join(list(columns)[:30])
         raise ValueError(f"there is no column {shown(name)}. The columns are {known}.")
     value = columns[key_of(outer)]
-    return value and _column(fields_of(json_value(value) if type(value) is str else value), inner)
+    value = json_value(value) if value and type(value) is str else value
+    if isinstance(value, list):
+        return "\n".join(as_text(_column(fields_of(each), inner) or "") for each in value)
+    return value and _column(fields_of(value), inner)
 
 
 def _cases(value: Any) -> Any:
@@ -78,6 +84,12 @@ def _cases(value: Any) -> Any:
     if not isinstance(value.get("output"), list) or len(value["input"]) != len(value["output"]):
         raise ValueError("the lists 'input' and 'output' differ in length.")
     return [{"input": a, "output": b} for a, b in zip(value["input"], value["output"], strict=True)]
+
+
+def _is_examples(value: Any) -> bool:
+    return isinstance(value, list) and all(
+        isinstance(each, Mapping) and each.keys() == {"input", "output"} for each in value
+    )
 
 
 def _tags(value: Any) -> Any:

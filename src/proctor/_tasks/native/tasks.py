@@ -11,7 +11,13 @@ from proctor._core.python_source import PYTHON_NAMES, is_code, parse
 from proctor._core.task import Calls, Case, Match, Task
 from proctor._harness.python.report import CONTEST
 from proctor._tasks.benchmarks.python_tasks import from_prose, from_signature
-from proctor._tasks.benchmarks.verl import with_inputs
+from proctor._tasks.benchmarks.training_rows import (
+    KIND_KEYS,
+    is_call,
+    streams_in,
+    table_of_calls,
+    with_inputs,
+)
 from proctor._tasks.checks import output_check
 from proctor._tasks.formats.json_file import unless_json
 from proctor._tasks.formats.schema import Count, Keys, Lowered, Seconds, Text, Word, checked, fault
@@ -70,6 +76,7 @@ class _Case(Keys):
     input: Text | None = None
     output: Text | None = None
 
+    foreign = frozenset({*KIND_KEYS, "fn_name"})
     nullable = frozenset({"input", "output"})
 
 
@@ -129,6 +136,8 @@ def task_from_test(
     ignored: set[str],
     around: SuiteFolder,
 ) -> Task:
+    if streams := streams_in(fields_of(row).get("tests")):
+        row = {key: value for key, value in row.items() if key_of(key) != "tests"} | streams
     test = checked(_Test, row, ignored)
     test = test.model_copy(update={k: defaults[k] for k in defaults.keys() - test.model_fields_set})
     messages = read_messages(row, test.prompt, ignored)
@@ -136,6 +145,8 @@ def task_from_test(
     _check_together(test, row)
     fields = fields_of(row)
     tables = [case for case in test.cases if isinstance(case, Mapping) and "inputs" in case]
+    called = [case for case in test.cases if is_call(case) and "inputs" not in case]
+    others = set(map(id, (*tables, *called)))
     task = Task(
         id=test.task_id or test.name or f"test_{number}",
         prompt=test.prompt,
@@ -144,7 +155,7 @@ def task_from_test(
         entry_point=test.entry_point or None,
         tests=test.tests,
         shared_process=test.shared_process,
-        cases=tuple(_case(case, test, ignored) for case in test.cases if case not in tables),
+        cases=tuple(_case(case, test, ignored) for case in test.cases if id(case) not in others),
         calls=_calls(test, ignored),
         tolerance=test.tolerance,
         # Every output contains the empty text, so it checks nothing.
@@ -164,13 +175,22 @@ def task_from_test(
         show_tests=test.show_tests,
         environment=read_environment(row, test.environment, around),
     )
+    tables += [table_of_calls(called, task)] if called else []
     for table in [*tables, fields] if fields.keys() & {"inputs", "outputs"} else tables:
         task = with_inputs(task, table)
-    task = with_project(task, test, row, around)
+    task = with_project(_with_line_feeds(task), test, row, around)
     ignored.update(_idle_keys(task, fields))
     if test.task_id and test.tests and test.language in (None, "python"):
         return _from_inferencebench(replace(task, language="python"))
     return task
+
+
+def _with_line_feeds(task: Task) -> Task:
+    """On Linux a program would read the CR of each line. `match: exact` asks for every byte."""
+    if task.match == "exact" or not any("\r\n" in case.input for case in task.cases):
+        return task
+    cases = (replace(case, input=case.input.replace("\r\n", "\n")) for case in task.cases)
+    return replace(task, cases=tuple(cases))
 
 
 def _implied_match(test: _Test) -> Match | None:

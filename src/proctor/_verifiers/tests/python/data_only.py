@@ -8,15 +8,14 @@ import builtins
 import math
 import re
 
+from proctor._answers.code.python_imports import Import, modules_of
 from proctor._harness.python.plan import Plan
 from proctor._tasks.checks import TestsCheck
 from proctor._verifiers.tests.python.syntax import (
     Function,
-    Import,
     bound_by,
     global_names,
     is_callee,
-    modules_of,
     nodes_of,
     statements,
     words,

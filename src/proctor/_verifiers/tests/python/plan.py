@@ -17,6 +17,7 @@ import sys
 from collections.abc import Iterator
 from itertools import accumulate
 
+from proctor._answers.code.python_imports import Import, modules_of, solution_modules, taken_from
 from proctor._answers.code.starter import python_starter
 from proctor._harness.python.plan import Plan
 from proctor._harness.python.report import CONTEST
@@ -24,11 +25,9 @@ from proctor._tasks.checks import TestsCheck
 from proctor._verifiers.tests.python.runner import asserts_as_main, runner_of, with_calls
 from proctor._verifiers.tests.python.syntax import (
     Function,
-    Import,
     bound_by,
     global_names,
     is_unwritten,
-    modules_of,
     nodes_of,
     statements,
     words,
@@ -71,7 +70,7 @@ def plan_tests(check: TestsCheck) -> Plan:
     imports = [node for node in nodes if isinstance(node, Import)]
     used, own = global_names(source)
     free, asked = used - own, asked_for(check)
-    modules = _solution_modules(imports, check)
+    modules = solution_modules(imports, check.entry_point, check.prompt)
     from_solution = [node for node in imports if modules.intersection(modules_of(node))]
     own -= {name for node in from_solution for name in bound_by(node)}
     libraries = _libraries(check, free - asked, source)
@@ -79,7 +78,7 @@ def plan_tests(check: TestsCheck) -> Plan:
     defaults = [*libraries, *helpers]
     given = {name for node in defaults for name in bound_by(node)}
     free |= global_names("\n".join(map(ast.unparse, helpers)))[0]
-    wanted = free - given - (_BUILTINS - asked) | _taken(nodes, from_solution, modules)
+    wanted = free - given - (_BUILTINS - asked) | taken_from(nodes, modules)
     fixed |= {name for node in libraries for name in bound_by(node)} - _mentioned(check)
     # Where nothing else is under test, the task is to write a builtin anew.
     fixed |= (_BUILTINS - asked - _UNPROTECTED) if wanted else set()
@@ -124,25 +123,6 @@ def _mentioned(check: TestsCheck) -> set[str]:
 def _starter(check: TestsCheck) -> list[ast.stmt]:
     prelude = statements(check.prelude if check.prelude != CONTEST else "")
     return [*prelude, *statements(check.starter or python_starter(check.prompt)[1])]
-
-
-def _solution_modules(imports: list[Import], check: TestsCheck) -> set[str]:
-    """The author's file may have any name. The prompt or the entry point gives it away."""
-    found = set()
-    for node in imports:
-        for module in modules_of(node):
-            name = module.rpartition(".")[2]
-            has_entry = isinstance(node, ast.ImportFrom) and check.entry_point in [*bound_by(node)]
-            if name == "solution" or has_entry or re.search(rf"\b{name}\.py\b", check.prompt):
-                found.add(module)
-    return {m for m in found if m and m.partition(".")[0] not in sys.stdlib_module_names}
-
-
-def _taken(nodes: list[ast.AST], imports: list[Import], modules: set[str]) -> set[str]:
-    """The names that the tests import from the solution, or reach through its module."""
-    named = {a.name for node in imports if isinstance(node, ast.ImportFrom) for a in node.names}
-    dotted = (n for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.value, ast.Name))
-    return named - {"*"} | {n.attr for n in dotted if ast.unparse(n.value) in modules}
 
 
 def _libraries(check: TestsCheck, free: set[str], source: str) -> list[ast.stmt]:

@@ -6,10 +6,10 @@ import re
 import symtable
 from collections.abc import Container, Iterable, Iterator
 
+from proctor._answers.code.python_imports import Import
 from proctor._core.python_source import NOT_PYTHON, parse, parsing
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
-Import = ast.Import | ast.ImportFrom
 
 
 @functools.lru_cache(maxsize=64)
@@ -68,10 +68,6 @@ def bound_by(node: ast.AST) -> Iterator[str]:
             yield name
         case _ if isinstance(bound := getattr(node, "name", None) or getattr(node, "arg", 0), str):
             yield from [] if isinstance(node, ast.keyword | ast.alias) else [bound]
-
-
-def modules_of(node: Import) -> list[str]:
-    return [node.module or ""] if isinstance(node, ast.ImportFrom) else [a.name for a in node.names]
 
 
 def is_callee(node: ast.expr, names: Container[str]) -> bool:
