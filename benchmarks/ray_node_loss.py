@@ -28,7 +28,7 @@ from proctor._core.task import Case, Task
 from proctor._graders.ray_nodes import open_cluster
 from proctor._store import read_record
 from proctor._tasks.packing import packed
-from proctor._tasks.trees import tree_of
+from proctor._trees.trees import tree_of
 
 QWEN = DATA / "samples" / "humaneval.qwen3-0.6b.jsonl.gz"
 HEAD = "127.0.0.1:6379"

@@ -10,10 +10,15 @@ jobs:
   score:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
+      # Ubuntu's AppArmor denies bubblewrap its user namespaces until it has a profile.
+      - run: |
+          sudo apt-get install --yes bubblewrap
+          echo 'abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' | sudo tee /etc/apparmor.d/bwrap
+          sudo apparmor_parser -r /etc/apparmor.d/bwrap
       - run: pip install "git+$PROCTOR_GIT_URL"
         env:
           PROCTOR_GIT_URL: ${{ vars.PROCTOR_GIT_URL }}
@@ -25,7 +30,7 @@ jobs:
       - if: ${{ !cancelled() }}
         run: proctor report run --out report.html
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: proctor-report
           path: report.html

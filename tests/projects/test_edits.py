@@ -5,7 +5,7 @@ import pytest
 from proctor._answers.edits import EditError, NoEditError
 from proctor._core.project import Project
 from proctor._core.task import Task
-from proctor._tasks.trees import tree_of
+from proctor._trees.trees import tree_of
 from proctor._verifiers.project.files import ProjectFiles
 
 CART = (

@@ -5,6 +5,7 @@ import pytest
 from command_line import proctor as command
 from command_line import rows
 from grading_server import grading_server
+from proctor._verifiers.project.required import Required
 from programs import need
 from scripted_server import Answer, ScriptedServer, in_turn
 
@@ -12,7 +13,7 @@ import proctor
 from proctor._core.grade import GradingSettings, Reported, Submission
 from proctor._graders.local import LocalGrading
 from proctor._tasks.rows import tasks_from_rows
-from proctor._verifiers.project.required import Index, Required
+from proctor._verifiers.project.names import Index
 from proctor.rewards import trl_reward
 
 TESTS = """\

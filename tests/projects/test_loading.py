@@ -10,10 +10,11 @@ from proctor._cache import blobs
 from proctor._core.errors import InputError
 from proctor._core.model import Sampling
 from proctor._core.project import Project
-from proctor._tasks import index, trees
+from proctor._tasks import index
 from proctor._tasks.prompt import prompt_sent
 from proctor._tasks.rows import tasks_from_rows
-from proctor._tasks.trees import read_tree
+from proctor._trees import trees
+from proctor._trees.trees import read_tree
 
 SHOP = {"shop/cart.py": "TOTAL = 1\n", "shop/tax.py": "RATE = 2\n", "notes.md": "```\nx\n```\n"}
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git")

@@ -4,11 +4,11 @@ import shutil
 from contextlib import ExitStack, closing
 
 import pytest
+from proctor._roots.environment_sandbox import EnvironmentSandbox
 
 from proctor._core.errors import SetupError
 from proctor._core.job import Limits
 from proctor._core.project import Project
-from proctor._roots.environment_sandbox import EnvironmentSandbox
 from proctor._roots.installer import InstallOptions
 from proctor._roots.npm import Npm
 from proctor._sandbox import open_sandbox

@@ -9,7 +9,8 @@ import sys
 from dataclasses import asdict
 
 from proctor._core.grade import Candidate
-from proctor._core.job import Image, Limits
+from proctor._core.job import Limits
+from proctor._core.root import Image
 from proctor._core.task import Task
 from proctor._sandbox import open_sandbox
 from proctor._tasks.checks import TestsCheck

@@ -99,6 +99,8 @@ class Fences:
         lines, start, text_until = self.lines, opening.at + 1, 0
         for at in range(start, len(lines)):
             before, fence, after = _split(lines[at])
+            if before.endswith(("'", '"')) and after.endswith(opening.fence):
+                before, after = lines[at].rstrip().rstrip("`"), ""
             if content == "replacements" and SEARCH.fullmatch(lines[at]):
                 text_until = self._replacement_end(at)
             is_text = content == "code" and self._is_in_literal(at, before)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
-from proctor._core.errors import SetupError
+from proctor._core.errors import PREPARE_COMMAND, SetupError
 from proctor._core.grade import settings_of
 from proctor._core.options import (
     FilePath,
@@ -19,7 +19,7 @@ from proctor._core.options import (
     flags_of,
 )
 from proctor._core.task import Suite
-from proctor._roots.installer import PREPARE_COMMAND, InstallOptions
+from proctor._roots.installer import InstallOptions
 from proctor._roots.installers import all_installers
 from proctor._sandbox.interpreter import find_interpreter
 from proctor._tasks.formats.fields import parse_fields
@@ -54,7 +54,7 @@ def prepare(
     check_options(options, PrepareOptions)
     if isinstance(suite, Suite | str | os.PathLike):
         with naming(suite, options):
-            return _prepare(as_suite(suite, options), options)
+            return _prepare(as_suite(suite, {**options, "prepare": True}), options)
     tasks = tasks_from_rows(suite, parse_fields(options.get("field")))
     return _prepare(suite_of("the list of tasks", tasks), options)
 

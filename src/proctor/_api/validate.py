@@ -113,12 +113,7 @@ def _remarks(tasks: list[Task], passed: list[tuple[Task, Grade]]) -> Iterator[st
     if ids := [task.id for task in tasks if task.project and task.project.refactoring]:
         yield f"The stubs of refactorings are meant to pass, and are not counted: {', '.join(ids)}."
     for task, grade in passed:
-        failed = [test.name for test in grade.tests if test.outcome == "failed"]
-        if failed and task.project and not task.project.must_pass:
-            yield (
-                f"{task.id}: the reference fails {len(failed):,} of the tests, such as "
-                f"{failed[0]}, so no answer needs to pass them."
-            )
+        yield from (f"{task.id}: {each.message}." for each in grade.feedback if task.project)
 
 
 def _trial(task_id: str, kind: _Kind, grade: Grade) -> Trial:

@@ -5,7 +5,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -39,6 +39,18 @@ def has(name: str) -> bool:
 def _is_whole(path: Path, changed: int) -> bool:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest() == path.name
+
+
+def check_present(name: str, whose: str = "A task") -> None:
+    if not has(name):
+        # So that the suite's file is read again, and not only its index.
+        with suppress(OSError):
+            path_of(name).unlink()
+        raise SetupError(
+            f"{whose} has tests or files that are too large to store with a run, and their copy in "
+            f"{folder()} is gone or damaged. Reading the suite's file puts them back: "
+            "proctor validate SUITE --limit 1"
+        )
 
 
 def pieces(name: str, size: int = _PIECE_BYTES) -> Iterator[bytes]:

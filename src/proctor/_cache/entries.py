@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-Kind = Literal["benchmarks", "blobs", "build", "environments", "indexes"]
+Kind = Literal["benchmarks", "blobs", "build", "environments", "indexes", "repositories"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 GB = 1 << 30
 DEFAULT_LIMIT = 50 * GB

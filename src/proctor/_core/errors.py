@@ -1,5 +1,8 @@
 """Errors whose message is written for the user."""
 
+# Whoever knows the suite's name puts it in place of the last word.
+PREPARE_COMMAND = "proctor prepare SUITE"
+
 
 class ProctorError(Exception):
     """Stops a command with one message and no traceback."""

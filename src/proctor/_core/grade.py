@@ -160,6 +160,8 @@ class Grade(GradeFacts):
     # Of a project: each test's result, and the answer as a unified diff of the starting files.
     tests: tuple[Reported, ...] = ()
     diff: str = ""
+    # The files whose changes were not judged, as they are the task's.
+    set_aside: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,12 @@
 """What a sandbox runs, and how the run ended."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from socket import socket
 from typing import Protocol
+
+from proctor._core.root import Root
 
 # Descriptors that a job has beside its standard streams.
 REPORT_FD = 3
@@ -58,6 +61,15 @@ class Job:
     # Links in the scratch folder, by relative path, to what it may read. `files` come first.
     links: Mapping[str, str] = field(default_factory=dict)
 
+    # In a session: files that are read-only from this job on, where the back end can do that.
+    sealed: tuple[str, ...] = ()
+
+    def within(self, root: Root, python: str) -> "Job":
+        if not root.readable:
+            return self
+        env, links = root.variables(dict(self.env), python), {**self.links, **dict(root.links)}
+        return replace(self, env=env, readable=(*self.readable, *root.readable), links=links)
+
     def stdin_pieces(self) -> Iterable[bytes]:
         return self.stdin() if callable(self.stdin) else [self.stdin]
 
@@ -106,14 +118,20 @@ class Confinement:
     gaps: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Image:
-    """A container image, unpacked."""
+class Session(Protocol):
+    """Jobs, one at a time, whose scratch folder lasts. None is ever run a second time."""
 
-    # As the task names it.
-    name: str
-    root: str
-    env: tuple[tuple[str, str], ...] = ()
+    @property
+    def home(self) -> str:
+        """The scratch folder, as its jobs see it."""
+
+    def run(self, job: Job) -> Execution:
+        """The only `modules` are those of `open_session`. A job's `readable` has no effect."""
+
+    def listen(self, port: int) -> socket:
+        """A listener on its loopback, for Proctor to accept on. Raises SetupError with none."""
+
+    def close(self) -> None: ...
 
 
 class Sandbox(Protocol):
@@ -127,8 +145,11 @@ class Sandbox(Protocol):
         """The interpreter whose packages jobs may import. Every job can read it."""
 
     @property
-    def has_own_root(self) -> bool:
-        """Whether jobs see an image, and so none of this machine's programs or files."""
+    def root(self) -> Root: ...
+
+    @property
+    def user(self) -> int | None:
+        """Whom jobs run as, where that is not Proctor's own user."""
 
     def require_python(self) -> None:
         """Raises SetupError where `python` is missing, or too old to load a job's `modules`."""
@@ -137,5 +158,11 @@ class Sandbox(Protocol):
 
     def run_pair(self, first: Job, second: Job) -> tuple[Execution, Execution]:
         """Runs both at once, confined apart, with a stream socket between their CHANNEL_FDs."""
+
+    def open_session(self, layers: Sequence[str], blueprint: Job) -> Session:
+        """Its scratch folder starts as these folders, the last on top. They belong to `user`.
+
+        `blueprint` gives what it may read, the modules that it loads, and the limit on its disk.
+        """
 
     def close(self) -> None: ...

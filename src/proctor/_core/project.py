@@ -3,7 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-RunnerName = Literal["pytest", "jest", "vitest", "go", "cargo", "junit", "cmake"]
+RunnerName = Literal[
+    "pytest", "unittest", "django", "jest", "vitest", "mocha", "node",
+    "go", "cargo", "junit", "cmake",
+]  # fmt: skip
+Ecosystem = Literal["python", "node", "go", "rust"]
 
 
 @dataclass(frozen=True)
@@ -13,6 +17,9 @@ class Tree:
     texts: tuple[tuple[str, str], ...] = ()
     # In place of `texts`, for files that are large or not all text: their blob's SHA-256.
     blob: str | None = None
+    # Or else a git commit's hash, a colon and a folder in it, without the paths of `without`.
+    commit: str | None = None
+    without: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,32 @@ class Project:
     must_pass: tuple[str, ...] = ()
     # Its tests are meant to pass before any edit.
     refactoring: bool = False
+    # A shell command that runs before the tests, and the variables of both.
+    setup: str | None = None
+    env: tuple[tuple[str, str], ...] = ()
+    # Tests that go when the hidden files come.
+    retired: tuple[str, ...] = ()
+    # The test files to run, where `runner_args` choose none. Empty means all.
+    focus: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Source:
+    """The project whose own dependencies an environment holds."""
+
+    files: Tree
+    ecosystems: tuple[Ecosystem, ...]
+    # A digest of all that decides them, so that commits which agree in it share an environment.
+    manifests: str
+    # What it asks of its Python and of its Go, such as `>=3.9` and `1.22`.
+    python: str = ""
+    go: str = ""
+    # What it must have beside them.
+    runner: RunnerName | None = None
+    # ISO 8601. Where nothing is locked, no later release is taken.
+    date: str | None = None
+    # For builds that would ask git for it.
+    version: str | None = None
 
 
 @dataclass(frozen=True)
@@ -42,7 +75,8 @@ class Environment:
     npm: tuple[str, ...] = ()
     # A registry's name for it, `oci:` and a layout's path, or the folder of a Dockerfile.
     image: str | None = None
-    # The only Python, such as 3.10, for which a benchmark's pins have wheels.
+    # Such as 3.10. None means the one that grades.
     python: str | None = None
     # The `Fingerprint` of an image that is a layout or a Dockerfile's folder.
     image_files: str | None = None
+    project: Source | None = None

@@ -118,7 +118,7 @@ class SuiteInfo:
     leaderboard: str | None = None
 
 
-# Where a blob comes from: a named suite's name, or a repository's path and a commit's hash.
+# Where a blob or a commit comes from: a named suite's name, or a repository's path or URL.
 Origin = Sequence[str]
 
 

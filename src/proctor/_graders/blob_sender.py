@@ -12,7 +12,7 @@ from proctor._core.stopping import holding
 from proctor._core.task import PackedCases, Task
 from proctor._graders.node import Node
 from proctor._graders.wire import check_blob_size
-from proctor._tasks.packing import blobs_of, check_present, packed, size_of_cases
+from proctor._tasks.packing import blobs_of, packed, size_of_cases, with_portable_trees
 
 # Cases that take more characters than this travel as a blob.
 INLINE_CHARACTERS = 1 << 22
@@ -67,11 +67,11 @@ class BlobSender:
     def _deliver(self, task: Task) -> Task | Grade:
         """The task as it travels, or the grade of its samples if it cannot."""
         try:
-            task = _light(task)
+            task = _light(with_portable_trees(task))
             for blob in blobs_of(task):
                 with holding(self._transfers.setdefault(blob, threading.Lock())):
                     if self.node.lacking([blob]):
-                        check_present(blob, task.id)
+                        blobs.check_present(blob, task.id)
                         size = blobs.path_of(blob).stat().st_size
                         check_blob_size(size)
                         self.node.send(blob, size)

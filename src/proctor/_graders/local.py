@@ -1,10 +1,11 @@
 """Grading on this machine."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import partial
+from typing import TYPE_CHECKING
 
 from proctor._core.errors import ProctorError
 from proctor._core.grade import (
@@ -25,6 +26,9 @@ from proctor._roots.installer import InstallOptions
 from proctor._tasks.checks import output_check, usual_limits
 from proctor._tasks.packing import hold_blobs
 from proctor._verifiers.task import unscored
+
+if TYPE_CHECKING:
+    from proctor._verifiers.project.workspaces import Workspaces
 
 # Enough waiting submissions that no worker idles while results are being stored.
 _QUEUED_PER_WORKER = 16
@@ -84,6 +88,12 @@ class LocalGrading:
                 return verifier.verify(submission, self.limits(task))
         except Exception as error:
             return unscored(error)
+
+    @contextmanager
+    def workspaces(self, task: Task) -> Iterator["Workspaces"]:
+        """Of a project."""
+        with self._sandboxes.at(task.environment) as verifier:
+            yield verifier.workspaces(task, self.limits(task))
 
     def isolation(self, task: Task) -> Isolation | None:
         """None for a task that is broken, or that a plugin grades in its own way."""

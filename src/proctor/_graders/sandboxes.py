@@ -5,17 +5,16 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
-from proctor._core.errors import HarnessError, NotPreparedError
+from proctor._core.errors import PREPARE_COMMAND, HarnessError, NotPreparedError
 from proctor._core.grade import GradingSettings
 from proctor._core.job import Sandbox
 from proctor._core.project import Environment
+from proctor._core.root import Root
 from proctor._core.stopping import Stop, holding
-from proctor._roots.environment_sandbox import EnvironmentSandbox
-from proctor._roots.image import ImageInstaller
-from proctor._roots.installer import PREPARE_COMMAND, Installer, InstallOptions
+from proctor._roots.installer import Installer, InstallOptions
 from proctor._roots.installers import installers_for
 from proctor._roots.prepared import Installed
 from proctor._sandbox import check_takes_image, open_sandbox
@@ -108,7 +107,8 @@ class Sandboxes:
 
     def _find(self, installer: Installer) -> Installed:
         if self._install_options:
-            return installer.build(self._install_options)
+            backend = self.plain.sandbox.confinement.backend
+            return installer.build(replace(self._install_options, backend=backend))
         try:
             return installer.find()
         except NotPreparedError as error:
@@ -120,14 +120,10 @@ class Sandboxes:
             ) from None
 
     def _sandbox_for(self, entry: _Entry) -> Sandbox:
-        backend = self.plain.sandbox.confinement.backend
-        if images := [
-            each.image() for each in entry.installers if isinstance(each, ImageInstaller)
-        ]:
-            return self._open(backend, image=images[0])
-        folders = {a.kind: b.folder for a, b in zip(entry.installers, entry.installed, strict=True)}
-        inner = self._open(backend, venv=folders.get("pip"))
-        return EnvironmentSandbox(inner, pip=folders.get("pip"), npm=folders.get("npm"))
+        root = Root(builds=tuple((str(each.folder), each.built) for each in entry.installed))
+        for installer in entry.installers:
+            root = installer.added_to(root)
+        return self._open(self.plain.sandbox.confinement.backend, root=root)
 
     def _add_sandbox(self, entry: _Entry) -> Sandbox:
         sandbox = self._sandbox_for(entry)

@@ -172,7 +172,7 @@ class Language:
         """Raises SetupError."""
         self._python = sandbox.python
         self.parses("")  # Its grammar's package may be missing.
-        if sandbox.has_own_root:
+        if sandbox.root.image:
             self.toolchain = self._locate_in_image(sandbox)
 
     @cached_property

@@ -7,15 +7,18 @@ import re
 import resource
 import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from proctor._core.errors import SetupError
 from proctor._core.images import LAYOUT, Fingerprint, dockerfile_in, registry_name
-from proctor._core.job import LOCAL_NAMES, Image
+from proctor._core.job import LOCAL_NAMES
 from proctor._core.requirements import Package
+from proctor._core.root import Image, Root
 from proctor._roots.installer import Installer, InstallOptions
 from proctor._roots.prepared import Installed
+from proctor._roots.toolchains.toolchain import ask
 
 _ROOT, _FACTS = "root", "image.json"
 # The layout that is unpacked, and its one tag.
@@ -38,13 +41,12 @@ class ImageInstaller(Installer):
         super().__init__([Package(self.kind, str(files or name), True)], self._architecture)
         self.title = f"the image {name}"
 
-    def image(self) -> Image:
-        """Once it is prepared."""
+    def added_to(self, root: Root) -> Root:
         settings = json.loads((self.folder / _FACTS).read_bytes())["Env"] or ()
         env = tuple(
             (name, value) for name, _, value in (s.partition("=") for s in settings) if name
         )
-        return Image(self._name, str(self.folder / _ROOT), env)
+        return replace(root, image=Image(self._name, str(self.folder / _ROOT), env))
 
     def _install(self, install: InstallOptions) -> Installed:
         staged = f"{LAYOUT}{_STAGED}:{_TAG}"
@@ -97,7 +99,9 @@ class ImageInstaller(Installer):
 
     def _inspect(self, install: InstallOptions, source: str, *flags: str) -> dict[str, Any]:
         """It also leaves the facts in their file."""
-        command = ("skopeo", "inspect", "--no-tags", *flags, source)
+        # It came with skopeo 1.5.1, and only saves a request.
+        brief = ["--no-tags"] * ("--no-tags" in ask("skopeo", "inspect", "--help"))
+        command = ("skopeo", "inspect", *brief, *flags, source)
         self._run(install, "sh", "-c", f'"$@" > {_FACTS}', "sh", *command)
         facts: dict[str, Any] = json.loads((self.folder / _FACTS).read_bytes())
         if (system := f"{facts['Os']}/{facts['Architecture']}") != f"linux/{self._architecture}":
@@ -109,6 +113,19 @@ class ImageInstaller(Installer):
     def _unpack(self, install: InstallOptions) -> None:
         install.say("  Unpacking")
         image = f"--image={_STAGED}:{_TAG}"
+        small = (
+            path
+            for path in self.folder.glob(f"{_STAGED}/blobs/*/*")
+            if path.stat().st_size < 1 << 20
+        )
+        if any(b"tar+zstd" in path.read_bytes() for path in small):
+            # Debian 12's umoci refuses such layers.
+            places = (f"{LAYOUT}{_STAGED}:{_TAG}", f"dir:{_STAGED}/plain")
+            self._run(install, "skopeo", "copy", "--dest-decompress", *places)
+            (self.folder / _STAGED / "plain").rename(plain := self.folder / "plain")
+            shutil.rmtree(self.folder / _STAGED)
+            self._run(install, "skopeo", "copy", "dir:plain", places[0])
+            shutil.rmtree(plain)
         self._run(install, "umoci", "--log=error", "raw", "unpack", "--rootless", image, _ROOT)
         shutil.rmtree(self.folder / _STAGED)
         # So that jobs read the same files, whichever user they run as. Neither follows a link.

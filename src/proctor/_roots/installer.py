@@ -1,23 +1,27 @@
-"""What pip's and npm's environments have in common."""
+"""What every part of an environment has in common."""
 
 import os
+import re
 import subprocess
 import sys
+import threading
+import time
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from proctor._core.errors import NotPreparedError, SetupError
 from proctor._core.requirements import Package
+from proctor._core.root import Root
 from proctor._core.text import clip
 from proctor._roots.prepared import Installed, digest_of, fill, folder_for, inspect, turn_at
 
-# Whoever knows the suite's name puts it in place of the last word.
-PREPARE_COMMAND = "proctor prepare SUITE"
 _LINES_QUOTED = 20
 _PACKAGES_NAMED = 4
+_LONGEST_SILENCE = 15
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class InstallOptions:
 
     allow_scripts: bool = False
     quiet: bool = False
+    # The sandbox in which a project's own build code runs.
+    backend: str = "auto"
 
     def say(self, text: str) -> None:
         if not self.quiet:
@@ -64,27 +70,47 @@ class Installer(ABC):
             ):
                 return found
             outside = [package.name for package in self.packages if not package.from_registry]
-            if outside and not install.allow_scripts:
-                raise SetupError(
-                    f"Cannot build {self.title}: {outside[0]} does not come from the registry, "
-                    "and fetching it may run its code. If you trust the suite, add --allow-scripts."
-                )
+            self._check_trust(outside, install)
             is_damaged = isinstance(found, str) and found.startswith("damaged")
             install.say(f"Building {self.title}" + f" again, as it is {found}" * is_damaged)
             return fill(self.folder, lambda: self._install(install))
 
     @abstractmethod
+    def added_to(self, root: Root) -> Root:
+        """Once it is built."""
+
+    @abstractmethod
     def _install(self, install: InstallOptions) -> Installed:
         """Fills the empty folder."""
 
+    def _check_trust(self, outside: Sequence[str], install: InstallOptions) -> None:
+        if outside and not install.allow_scripts:
+            raise SetupError(
+                f"Cannot build {self.title}: {outside[0]} does not come from the registry, "
+                "and fetching it may run its code. If you trust the suite, add --allow-scripts."
+            )
+
     def _run(
-        self, install: InstallOptions, *argv: str | Path, env: Mapping[str, str] | None = None
+        self,
+        install: InstallOptions,
+        *argv: str | Path,
+        env: Mapping[str, str] | None = None,
+        cwd: Path | None = None,
     ) -> None:
-        """Passes on what it prints, as that comes."""
+        """Passes on its progress as that comes, and otherwise says that it is still at work."""
         last: deque[str] = deque(maxlen=_LINES_QUOTED)
+        ended, started, latest = threading.Event(), time.monotonic(), [""]
+
+        def keep_talking() -> None:
+            while not ended.wait(_LONGEST_SILENCE):
+                took = f"{time.monotonic() - started:.0f} s"
+                install.say(
+                    f"  {Path(argv[0]).name} has worked for {took}. {latest[0]:.100}".rstrip()
+                )
+
         with subprocess.Popen(
             argv,
-            cwd=self.folder,
+            cwd=cwd or self.folder,
             env={**os.environ, "NO_COLOR": "1", **(env or {})},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -93,20 +119,36 @@ class Installer(ABC):
             errors="replace",
         ) as process:
             try:
+                threading.Thread(target=keep_talking, daemon=True).start()
                 for line in filter(None, map(str.rstrip, process.stdout or ())):
-                    last.append(clip(line, 500))
+                    latest[0] = re.sub(r"\w+://\S*/(?=\S)", "", line)
                     # A failure is told once, by the error.
                     if self._is_progress(line):
                         install.say(f"  {line.strip()}")
+                    elif not line.startswith("npm http "):
+                        last.append(clip(line, 500))
             except BaseException:
-                process.terminate()
+                _kill_family(process.pid)
                 raise
+            finally:
+                ended.set()
         if process.returncode:
-            said = "\n".join(line for line in last if not self._is_progress(line))
+            said = "\n".join(last)
             raise SetupError(f"Cannot build {self.title}:\n{said}{self._advice(said, install)}")
 
-    @abstractmethod
-    def _is_progress(self, line: str) -> bool: ...
+    def _is_progress(self, line: str) -> bool:
+        return False
 
     def _advice(self, said: str, install: InstallOptions) -> str:
         return ""
+
+
+def _kill_family(pid: int) -> None:
+    """Installers start others, and npm ignores a polite signal while it resolves."""
+    import psutil
+
+    with suppress(psutil.Error):
+        (first := psutil.Process(pid)).suspend()
+        for process in (*first.children(recursive=True), first):
+            with suppress(psutil.Error):
+                process.kill()

@@ -1,18 +1,18 @@
 """A virtual environment. Its interpreter runs packages' code, so only the sandbox starts it."""
 
-import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from importlib.metadata import distributions
 
 from proctor._core.errors import SetupError
-from proctor._core.requirements import pip_package
-from proctor._roots.installer import PREPARE_COMMAND, Installer, InstallOptions
+from proctor._core.requirements import Package, pip_package
+from proctor._core.root import Root
+from proctor._roots.installer import Installer, InstallOptions
 from proctor._roots.prepared import Installed
-from proctor._roots.toolchains.toolchain import ask
+from proctor._roots.pythons import Python
 from proctor._roots.uv import find_uv, index_settings
 
-_DESCRIBE = "import sys; print(sys.version.split()[0]); print(sys._base_executable)"
 _COMPILE = "import compileall; compileall.compile_dir('lib', quiet=2, workers=0)"
 _PROGRESS = re.compile(r" ?(Resolved|Downloading|Building|Built|Prepared|Installed) ")
 
@@ -20,38 +20,53 @@ _PROGRESS = re.compile(r" ?(Resolved|Downloading|Building|Built|Prepared|Install
 class Pip(Installer):
     kind = "pip"
 
-    def __init__(self, requirements: Sequence[str], python: str, only_for: str | None) -> None:
-        self._version, base = ask(python, "-I", "-S", "-c", _DESCRIBE).splitlines()
-        if only_for and not self._version.startswith(f"{only_for}."):
-            raise SetupError(
-                f"This suite's packages are pinned for Python {only_for}, not {self._version}. "
-                f"To build them, run: {PREPARE_COMMAND} --python python{only_for}\n"
-                "Every command that grades them needs the same --python."
-            )
-        self._python = os.path.realpath(base)
-        super().__init__(map(pip_package, requirements), f"Python {self._version}", self._python)
+    def __init__(self, requirements: Sequence[str], python: Python, key: str = "") -> None:
+        """`key` is for whatever else decides its packages."""
+        self._python = python
+        packages = [*map(pip_package, requirements), *[Package("project", key, True)] * bool(key)]
+        self._asked = [package.wanted for package in sorted(set(map(pip_package, requirements)))]
+        super().__init__(packages, f"Python {python.version}", python.program)
+
+    def added_to(self, root: Root) -> Root:
+        readable, path = (*root.readable, str(self.folder)), (str(self.folder / "bin"), *root.path)
+        python = self._python.program
+        return replace(root, python=python, venv=self.folder, readable=readable, path=path)
 
     def _install(self, install: InstallOptions) -> Installed:
-        uv, (flags, env) = find_uv(), index_settings()
-        self._run(install, uv, "venv", "--quiet", "--no-project", "--python", self._python, ".")
+        python = self._python.program
+        self._run(install, find_uv(), "venv", "--quiet", "--no-project", "--python", python, ".")
         own = self._own_files()
-        self._run(
-            install,
-            uv,
-            *("pip", "install", "--python", str(self.folder / "bin" / "python"), *flags),
-            # With links, damage would reach uv's own cache, and so every later build.
-            "--link-mode=copy",
-            *(() if install.allow_scripts else ("--only-binary=:all:",)),
-            *("--", *(package.wanted for package in self.packages)),
-            env=env,
-        )
+        self._fill(install)
         if changed := [name for name, now in self._own_files().items() if own.get(name) != now]:
             raise SetupError(f"Cannot use {self.title}: a package has replaced its {changed[0]}.")
         install.say("  Compiling to bytecode")
-        self._run(install, self._python, "-I", "-S", "-W", "ignore", "-c", _COMPILE)
+        self._run(install, python, "-I", "-S", "-B", "-W", "ignore", "-c", _COMPILE)
         found = distributions(path=list(map(str, self.folder.glob("lib/*/site-packages"))))
-        versions = (f"{each.name.lower()}=={each.version}" for each in found)
+        versions = (
+            f"{each.name.lower()}=={each.version}" for each in found if each.metadata["Name"]
+        )
         return Installed(self.folder, tuple(sorted(versions)))
+
+    def _fill(self, install: InstallOptions) -> None:
+        self._add(install, self._asked)
+
+    def _add(self, install: InstallOptions, requirements: Iterable[str], *more: str) -> None:
+        """`more` are flags."""
+        if not (wanted := list(dict.fromkeys(requirements))):
+            return
+        outside = [each.name for each in map(pip_package, wanted) if not each.from_registry]
+        self._check_trust(outside, install)
+        flags, env = index_settings()
+        self._run(
+            install,
+            find_uv(),
+            *("pip", "install", "--python", str(self.folder / "bin" / "python"), *flags, *more),
+            # With links, damage would reach uv's own cache, and so every later build.
+            "--link-mode=copy",
+            *(() if install.allow_scripts else ("--only-binary=:all:",)),
+            *("--", *wanted),
+            env=env,
+        )
 
     def _own_files(self) -> dict[str, object]:
         """What decides which program the environment's `python` is."""
@@ -68,6 +83,7 @@ class Pip(Installer):
         if install.allow_scripts or "wheel" not in said:
             return ""
         return (
-            f"\nA package has no wheel for Python {self._version}. Choose another interpreter with "
-            "--python, or add --allow-scripts, which runs the package's own build code."
+            f"\nA package has no wheel for Python {self._python.version}. Name another under "
+            "`python` in the environment, or add --allow-scripts, which runs the package's own "
+            "build code."
         )

@@ -1,19 +1,15 @@
-"""Getting uv, which is too large for the core install, and giving it pip's settings."""
+"""Getting uv, and giving it pip's settings."""
 
 import ast
 import os
 import shutil
-import sys
 import sysconfig
 from importlib.util import find_spec
 from pathlib import Path
 
-from proctor._cache.builds import cached
-from proctor._core.errors import SetupError
+from proctor._roots.lent import PIP, fetched
 from proctor._roots.toolchains.toolchain import ask
 
-_REQUIREMENT = "uv>=0.8,<1"
-_PIP = (sys.executable, "-I", "-m", "pip")
 # Later ones win.
 _SECTIONS = ("global", "install", ":env:")
 _VARIABLES = {
@@ -23,7 +19,6 @@ _VARIABLES = {
     "cert": "SSL_CERT_FILE",
     "client-cert": "SSL_CLIENT_CERT",
     "proxy": "ALL_PROXY",
-    "keyring-provider": "UV_KEYRING_PROVIDER",
 }
 
 
@@ -31,20 +26,21 @@ def find_uv() -> Path:
     """The user's own, or else one that pip fetches into the cache."""
     if found := shutil.which("uv", path=sysconfig.get_path("scripts")) or shutil.which("uv"):
         return Path(found).absolute()
-    if not find_spec("pip"):
-        raise SetupError("A pip environment is built with uv. Install uv, and put it on PATH.")
-
-    def fetch(folder: Path) -> None:
-        only_uv = ("--only-binary", ":all:", "--no-deps", "--no-user", _REQUIREMENT)
-        ask(*_PIP, "install", "--quiet", "--target", folder, *only_uv)
-
-    return cached("uv", _REQUIREMENT, fetch) / "bin" / "uv"
+    lacking = "A pip environment is built with uv. Install uv, and put it on PATH."
+    return fetched("uv", ">=0.8,<1", lacking) / "bin" / "uv"
 
 
 def index_settings() -> tuple[list[str], dict[str, str]]:
     """Flags and variables that send uv where pip would go. uv's own variables come first."""
     settings = _pip_settings()
     env = {ours: settings[theirs] for theirs, ours in _VARIABLES.items() if settings.get(theirs)}
+    # pip has further values, which uv refuses.
+    if settings.get("keyring-provider") in ("disabled", "subprocess"):
+        env["UV_KEYRING_PROVIDER"] = settings["keyring-provider"]
+    # pip trusts the system's certificates and this variable. uv trusts neither unless it is told.
+    if bundle := os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE"):
+        env.setdefault("SSL_CERT_FILE", bundle)
+    env["UV_SYSTEM_CERTS"] = env["UV_NATIVE_TLS"] = "1"
     if "UV_EXTRA_INDEX_URL" in env:
         # pip chooses among all of its indexes, and uv would stop at the first with the name.
         env["UV_INDEX_STRATEGY"] = "unsafe-best-match"
@@ -58,7 +54,7 @@ def index_settings() -> tuple[list[str], dict[str, str]]:
 def _pip_settings() -> dict[str, str]:
     if not find_spec("pip"):
         return {}
-    lines = (line.partition("=") for line in ask(*_PIP, "config", "list").splitlines())
+    lines = (line.partition("=") for line in ask(*PIP, "config", "list").splitlines())
     given = {key: value for key, _, value in lines}
     return {
         key.removeprefix(f"{section}."): " ".join(ast.literal_eval(value).split())

@@ -9,12 +9,13 @@ from proctor._core.record import Record
 from proctor._store.database import BLOBS
 from proctor._tasks.benchmarks.catalogue import SUITES
 from proctor._tasks.load import load_suite
-from proctor._tasks.native.commits import read_commit
 from proctor._tasks.packing import blobs_of
+from proctor._trees import commits
 
 
 def restore_blobs(record: Record, folder: Path) -> None:
     """A blob's name is its hash, so whatever a stranger's run points to, nothing else is used."""
+    commits.register(record.origins)
     for name in {name for task in record.tasks.values() for name in blobs_of(task)}:
         if blobs.has(name):
             continue
@@ -25,7 +26,5 @@ def restore_blobs(record: Record, folder: Path) -> None:
                 case _ if copy.is_file() and not copy.is_symlink():
                     with copy.open("rb") as file:
                         blobs.put(iter(partial(file.read, 1 << 20), b""))
-                case [str(repo), str(commit)]:
-                    read_commit(Path(repo), commit, folder)
                 case [str(suite)] if suite in SUITES:
                     load_suite(suite)

@@ -23,7 +23,7 @@ from proctor._runs.active_run import ActiveRun, Tools
 from proctor._store import Store
 from proctor._store.database import BLOBS, SCREENSHOTS
 from proctor._store.database import FILE_NAME as DATABASE
-from proctor._tasks.packing import blobs_of
+from proctor._tasks.packing import blobs_of, commits_of
 
 # A journal belongs to its database, and would be rolled back into a new one.
 _OWN_FILES = (DATABASE, f"{DATABASE}-journal", FILE_NAME, SCREENSHOTS, BLOBS)
@@ -122,5 +122,7 @@ class Session:
                 if stored.info.model.endpoint_hash != info.model.endpoint_hash:
                     self.narrator.warn("the stored replies came from another server's address")
                 self.narrator.say(f"Continuing {folder}, with {len(stored.samples):,} samples")
-            store.save_blobs({name for t in tasks.values() for name in blobs_of(t)}, suite.origins)
+            names = {name for task in tasks.values() for name in blobs_of(task)}
+            names |= suite.origins.keys() & {n for t in tasks.values() for n in commits_of(t)}
+            store.save_blobs(names, suite.origins)
             yield self.activate(store, resume.as_stored(info), tasks, stored)

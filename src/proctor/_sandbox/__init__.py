@@ -3,11 +3,12 @@
 import os
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
 from proctor._core.errors import HarnessError, InputError, SetupError
-from proctor._core.job import Image, Job, Sandbox
+from proctor._core.job import Job, Sandbox
+from proctor._core.root import Image, Root
 from proctor._core.text import decode
+from proctor._sandbox.apparmor import apparmor_fix
 from proctor._sandbox.interpreter import Interpreter, find_interpreter
 
 CONFINING = ("bubblewrap", "landlock")
@@ -27,32 +28,33 @@ def open_sandbox(
     backend: str = "auto",
     *,
     python: str | None = None,
-    venv: Path | None = None,
+    root: Root | None = None,
     hidden: Sequence[str] = (),
     workers: int = 1,
-    image: Image | None = None,
     max_landlock_abi: int | None = None,
 ) -> Sandbox:
     """The first back end that runs a real job. `hidden` stays unreadable wherever it lies."""
     if backend not in BACKENDS:
         raise InputError(f"Unknown sandbox '{backend}'. Choose from {', '.join(BACKENDS)}.")
-    if image:
-        return _in_image(image, backend, hidden, workers)
-    interpreter = find_interpreter(python).within(venv) if venv else find_interpreter(python)
+    root = root or Root()
+    if root.image:
+        return _in_image(root.image, root, backend, hidden, workers)
+    interpreter = find_interpreter(root.python or python)
+    interpreter = interpreter.within(root.venv) if root.venv else interpreter
     if backend == "none":
         from proctor._sandbox.unconfined import Unconfined
 
-        return Unconfined(interpreter, workers)
+        return Unconfined(interpreter, workers, root)
     if sys.platform != "linux":
         raise SetupError(f"The sandbox needs Linux. {_FIX}")
     reasons = []
     for name in CONFINING if backend == "auto" else (backend,):
         try:
-            return _proven(name, interpreter, hidden, workers, max_landlock_abi)
+            return _proven(name, interpreter, hidden, workers, root, max_landlock_abi)
         # pyseccomp raises RuntimeError when the system has no libseccomp.
         except (HarnessError, OSError, RuntimeError) as error:
             reasons.append(f"{name}: {error}")
-    fix = _FIX_UNDER_GVISOR if _GVISOR in os.uname().version else _FIX
+    fix = _FIX_UNDER_GVISOR if _GVISOR in os.uname().version else apparmor_fix() or _FIX
     raise SetupError(f"No sandbox works here ({'; '.join(reasons)}). {fix}")
 
 
@@ -61,12 +63,14 @@ def check_takes_image(backend: str, name: str) -> None:
         raise _no_image(name, f"and this run's is '{backend}'")
 
 
-def _in_image(image: Image, backend: str, hidden: Sequence[str], workers: int) -> Sandbox:
+def _in_image(
+    image: Image, root: Root, backend: str, hidden: Sequence[str], workers: int
+) -> Sandbox:
     check_takes_image(backend, image.name)
     from proctor._sandbox.image import ImageSandbox
 
     try:
-        return ImageSandbox(image, hidden, workers)
+        return ImageSandbox(root, hidden, workers)
     except (HarnessError, OSError, RuntimeError) as error:
         raise _no_image(image.name, f"which cannot enter it here ({error})") from error
 
@@ -75,19 +79,24 @@ def _no_image(name: str, reason: str) -> SetupError:
     return SetupError(
         f"The image {name} needs the bubblewrap sandbox, {reason}. Use --sandbox bubblewrap on "
         "Linux with user namespaces (apt install bubblewrap libseccomp2), or grade on another "
-        "machine with --grader URL."
+        f"machine with --grader URL. {apparmor_fix()}".rstrip()
     )
 
 
 def _proven(
-    name: str, interpreter: Interpreter, hidden: Sequence[str], workers: int, max_abi: int | None
+    name: str,
+    interpreter: Interpreter,
+    hidden: Sequence[str],
+    workers: int,
+    root: Root,
+    max_abi: int | None,
 ) -> Sandbox:
     from proctor._sandbox.bubblewrap import Bubblewrap
     from proctor._sandbox.landlock import Landlock
     from proctor._sandbox.pool import WorkerPool
 
     backend = Bubblewrap() if name == "bubblewrap" else Landlock(max_abi)
-    pool = WorkerPool(backend, interpreter, hidden, workers)
+    pool = WorkerPool(backend, interpreter, hidden, workers, root)
     try:
         trial = pool.run(Job(("/bin/sh", "-c", "echo ok > trial && cat trial")))
         if trial.stdout != b"ok\n":

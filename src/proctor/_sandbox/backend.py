@@ -5,11 +5,26 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from proctor._core.job import Confinement
+from proctor._core.job import Confinement, Limits
 from proctor._sandbox.inside.protocol import Setup
 from proctor._sandbox.paths import Access
 
 MAX_THREADS = 2048
+_FILES_PER_MB, _LEAST_FILES = 40, 10_000
+
+
+@dataclass(frozen=True)
+class Lasting:
+    """What makes a worker a session."""
+
+    layers: tuple[str, ...]
+    limits: Limits
+    # The layers' owner, and so the jobs' user.
+    user: int | None
+
+    @property
+    def room(self) -> tuple[int, int]:
+        return self.limits.disk_mb << 20, most_files(self.limits)
 
 
 @dataclass(frozen=True)
@@ -26,7 +41,15 @@ class Launch:
 class Backend(Protocol):
     def confinement(self, access: Access) -> Confinement: ...
 
-    def launch(self, access: Access, *, loopback: bool) -> Launch: ...
+    def user(self, access: Access) -> int | None: ...
+
+    def launch(
+        self, access: Access, *, loopback: bool, lasting: Lasting | None = None
+    ) -> Launch: ...
+
+
+def most_files(limits: Limits) -> int:
+    return max(limits.disk_mb * _FILES_PER_MB, _LEAST_FILES)
 
 
 def base_setup(scratch: str, seccomp: bytes, user: int | None) -> Setup:

@@ -2,17 +2,20 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from proctor._core.errors import HarnessError
 from proctor._core.job import LOCAL_NAMES, Confinement
 from proctor._sandbox import syscalls
-from proctor._sandbox.backend import Launch, base_setup
+from proctor._sandbox.backend import Lasting, Launch, base_setup
 from proctor._sandbox.input_file import input_file
+from proctor._sandbox.inside.session_jail import DISK, LAYERS
 from proctor._sandbox.paths import Access, beneath, has_capabilities, job_user
 
 SCRATCH = "/tmp/.scratch"
+# A session's. Tools pass over what lies in a folder whose name starts with a dot.
+HOME = "/workspace"
 _IMAGE = "/.image"
 # /tmp is replaced between jobs, so a toolchain from the host's /tmp is mounted here and linked.
 _ASIDE = "/.host"
@@ -27,6 +30,8 @@ _LINKS = {
     "/dev/stderr": "/proc/self/fd/2",
 }
 _TO_CHANGE_USER = ("SETUID", "SETGID", "KILL", "DAC_OVERRIDE", "SYS_PTRACE")
+# An overlay copies files with the rights of whoever mounted it.
+_TO_OVERLAY = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID")
 
 
 class Bubblewrap:
@@ -47,12 +52,12 @@ class Bubblewrap:
             "no capabilities",
             "limits on CPU time, memory, output and processes",
         ]
-        if self._user(access) is not None:
+        if self.user(access) is not None:
             enforced.append("an unprivileged user")
         return Confinement("bubblewrap", tuple(enforced))
 
-    def launch(self, access: Access, *, loopback: bool) -> Launch:
-        user = self._user(access)
+    def launch(self, access: Access, *, loopback: bool, lasting: Lasting | None = None) -> Launch:
+        user = lasting.user if lasting else self.user(access)
         names = {path.split("/")[2] for path in access.readable if path.startswith("/tmp/")}
         links = {f"/tmp/{name}": f"{_ASIDE}/tmp/{name}" for name in names}
         wrapper = [self._program, *_NAMESPACES.split(), "--hostname", "sandbox", "--as-pid-1"]
@@ -68,11 +73,19 @@ class Bubblewrap:
             wrapper += ["--cap-add", "CAP_SYS_CHROOT"]
             wrapper += chain(*_image_mounts(self._image_root), *_kernel_folders(_IMAGE))
             setup = setup._replace(links=(), root=_IMAGE)
-        hosts = input_file([LOCAL_NAMES])
-        wrapper += ["--file", str(hosts), "/etc/hosts", "--remount-ro", "/", "--chdir", "/", "--"]
-        return Launch(tuple(wrapper), setup, handed=(hosts,))
+        files = {"/etc/hosts": LOCAL_NAMES}
+        if lasting:
+            layers = tuple(f"{LAYERS}/{number}" for number in range(len(lasting.layers)))
+            wrapper += chain(*_session_mounts(zip(lasting.layers, layers, strict=True), setup.root))
+            files |= _accounts(os.getuid() if user is None else user)
+            seccomp = syscalls.session_filter()
+            setup = setup._replace(scratch=HOME, layers=layers, room=lasting.room, seccomp=seccomp)
+        handed = {path: input_file([content]) for path, content in files.items()}
+        wrapper += chain(*(("--file", str(fd), path) for path, fd in handed.items()))
+        wrapper += ["--remount-ro", "/", "--chdir", "/", "--"]
+        return Launch(tuple(wrapper), setup, handed=tuple(handed.values()))
 
-    def _user(self, access: Access) -> int | None:
+    def user(self, access: Access) -> int | None:
         needed = () if self._image_root else access.readable
         return job_user(needed) if self._privileged else None
 
@@ -94,6 +107,22 @@ def _mounts(access: Access, links: dict[str, str]) -> Iterator[tuple[str, ...]]:
             yield "--ro-bind", "/dev/null", _inside(path)
     for link, target in links.items():
         yield "--symlink", target, link
+
+
+def _session_mounts(layers: Iterable[tuple[str, str]], root: str) -> Iterator[tuple[str, ...]]:
+    yield tuple(word for name in _TO_OVERLAY for word in ("--cap-add", f"CAP_{name}"))
+    yield "--dir", DISK, "--dir", root + HOME, "--dir", f"{root}/dev/pts"
+    yield "--symlink", "pts/ptmx", f"{root}/dev/ptmx", "--dev-bind", "/dev/tty", f"{root}/dev/tty"
+    for source, place in layers:
+        yield "--ro-bind", source, place
+
+
+def _accounts(user: int) -> dict[str, bytes]:
+    """Many programs look their user up."""
+    return {
+        "/etc/passwd": f"user:x:{user}:{user}::{HOME}:/bin/bash\n".encode(),
+        "/etc/group": f"user:x:{user}:\n".encode(),
+    }
 
 
 def _image_mounts(root: str) -> Iterator[tuple[str, ...]]:

@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from proctor._core.errors import HarnessError, NoSuchProgramError, SetupError
-from proctor._core.job import Confinement, Execution, Image, Job, Limits
+from proctor._core.job import Confinement, Execution, Job, Limits, Session
+from proctor._core.root import Root
 from proctor._sandbox.bubblewrap import SCRATCH, Bubblewrap
 from proctor._sandbox.inside import describe
 from proctor._sandbox.interpreter import (
@@ -28,18 +29,27 @@ os.unlink({_HANDED!r})
 _STARTERS = [str(INSIDE / f"{name}.py") for name in ("call", "process_pools", "cold")]
 
 
+class _ImageSession:
+    def __init__(self, inner: Session, env: dict[str, str]) -> None:
+        self._inner, self._env = inner, env
+        self.home, self.listen, self.close = inner.home, inner.listen, inner.close
+
+    def run(self, job: Job) -> Execution:
+        return self._inner.run(replace(job, env={**self._env, **job.env}))
+
+
 class ImageSandbox:
     """Its workers run on Proctor's own Python. Nothing of the image's runs with their rights."""
 
-    has_own_root = True
-
-    def __init__(self, image: Image, hidden: Sequence[str], workers: int) -> None:
+    def __init__(self, root: Root, hidden: Sequence[str], workers: int) -> None:
+        assert root.image
+        self.root, image, own = root, root.image, find_interpreter(None)
         self._name = image.name
-        own = find_interpreter(None)
-        self._inside = WorkerPool(Bubblewrap(image.root), own, hidden, workers)
-        self._beside = WorkerPool(Bubblewrap(), own, hidden, workers)
+        self._inside = WorkerPool(Bubblewrap(image.root), own, hidden, workers, root)
+        self._beside = WorkerPool(Bubblewrap(), own, hidden, workers, Root())
+        self.user = self._inside.user
         # Whatever the image says of these two, only the scratch folder can be written.
-        writable = {"HOME": SCRATCH, "TMPDIR": SCRATCH}
+        writable = {"HOME": "{scratch}", "TMPDIR": "{scratch}"}
         self._env = base_environment(SCRATCH) | {"PATH": _USUAL_PATH} | dict(image.env) | writable
         try:
             self._interpreter = self._find_python()
@@ -74,6 +84,9 @@ class ImageSandbox:
 
     def run_pair(self, first: Job, second: Job) -> tuple[Execution, Execution]:
         return self._inside.run_pair(self._adapted(first), self._adapted(second))
+
+    def open_session(self, layers: Sequence[str], blueprint: Job) -> Session:
+        return _ImageSession(self._inside.open_session(layers, blueprint), self._env)
 
     def close(self) -> None:
         self._inside.close()

@@ -21,7 +21,7 @@ PACKAGE = Path(__file__).parents[1]
 INSIDE = Path(__file__).parent / "inside"
 _OLDEST = (3, 10)
 # Not the whole prefix: a virtual environment may share its folder with a project.
-_PREFIX_PARTS = ("bin", "lib", "lib64", "share", "pyvenv.cfg")
+_PREFIX_PARTS = ("bin", "lib", "lib64", "include", "compiler_compat", "share", "pyvenv.cfg")
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from proctor._core.errors import HarnessError
 from proctor._core.job import Confinement
 from proctor._sandbox import syscalls
-from proctor._sandbox.backend import Launch, base_setup
+from proctor._sandbox.backend import Lasting, Launch, base_setup
 from proctor._sandbox.inside.ruleset import FIRST_ABI_WITH_SCOPES, kernel_abi
 from proctor._sandbox.paths import Access, beneath, job_user
 
@@ -17,6 +17,7 @@ _GAPS = (
     "the disk limit is checked every 20 ms, and can miss deleted files that are still in use",
     "child processes can outlive a job if Proctor and its worker are killed together",
     "a job has no sockets and no /tmp, so a sample that fails for want of them is unscored",
+    "a workspace has no terminals, and its processes end with each command",
     "a browser cannot run in it, so pages open outside it",
 )
 
@@ -38,20 +39,20 @@ class Landlock:
             "no capabilities",
             "limits on CPU time, memory, output, disk and processes",
         )
-        if self._user(access) is not None:
+        if self.user(access) is not None:
             return Confinement("landlock", (*enforced, "an unprivileged user"), _GAPS)
         if os.geteuid() == 0:
             as_root = "jobs keep root's user id, so only polling limits their processes"
             return Confinement("landlock", enforced, (*_GAPS, as_root))
         return Confinement("landlock", enforced, _GAPS)
 
-    def launch(self, access: Access, *, loopback: bool) -> Launch:
+    def launch(self, access: Access, *, loopback: bool, lasting: Lasting | None = None) -> Launch:
         scopes_signals = self._abi >= FIRST_ABI_WITH_SCOPES
         seccomp = syscalls.landlock_filter(
             covers_truncate=self._abi >= _FIRST_ABI_WITH_TRUNCATE, scopes_signals=scopes_signals
         )
         readable, listable = _around_hidden(access)
-        setup = base_setup(tempfile.mkdtemp(prefix="proctor-"), seccomp, self._user(access))
+        setup = base_setup(tempfile.mkdtemp(prefix="proctor-"), seccomp, self.user(access))
         setup = setup._replace(
             landlock_abi=self._abi,
             readable=tuple(readable),
@@ -59,9 +60,11 @@ class Landlock:
             seccomp_call=syscalls.number_of("seccomp"),
             file_calls=tuple((syscalls.number_of(name), name) for name in syscalls.FILE_CALLS),
         )
+        if lasting:
+            setup = setup._replace(layers=lasting.layers, room=lasting.room, user=lasting.user)
         return Launch((), setup, on_host=True)
 
-    def _user(self, access: Access) -> int | None:
+    def user(self, access: Access) -> int | None:
         # Nothing is remounted, so every folder on the way must be open too.
         paths = [Path(path) for path in (*access.readable, tempfile.gettempdir())]
         return job_user({str(step) for path in paths for step in (path, *path.parents)})

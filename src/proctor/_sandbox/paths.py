@@ -30,6 +30,11 @@ _SYSTEM = (
     "/etc/python3*",
     "/etc/ssl/openssl.cnf",
 )
+# What whole projects also expect of a machine. None holds anything of the user's.
+SESSION_FILES = (
+    *("/sbin", "/usr/sbin", "/etc/R", "/etc/perl", "/etc/php", "/etc/ssl/certs", "/etc/terminfo"),
+    *("/etc/mime.types", "/etc/os-release", "/etc/protocols", "/etc/services"),
+)
 # Installed packages that ship benchmarks with their solutions.
 _ANSWER_PACKAGES = ("proctor", "human_eval", "evalplus", "inferencebench_code")
 _MAX_LINKS = 40

@@ -4,16 +4,19 @@ import contextlib
 import socket
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 
 from proctor._core.errors import HarnessError
-from proctor._core.job import Confinement, Execution, Job
+from proctor._core.job import Confinement, Execution, Job, Session
 from proctor._core.machine import own_cores
+from proctor._core.root import Root
 from proctor._core.stopping import current_stop
-from proctor._sandbox.backend import Backend
+from proctor._sandbox.backend import Backend, Lasting
 from proctor._sandbox.checks import check_job, wall_stretch
-from proctor._sandbox.interpreter import Interpreter
-from proctor._sandbox.paths import Access, access_for
+from proctor._sandbox.interpreter import Interpreter, find_interpreter
+from proctor._sandbox.paths import SESSION_FILES, Access, access_for
+from proctor._sandbox.session import WorkerSession
 from proctor._sandbox.worker import Worker, WorkerLostError
 
 # The toolchain, the loaded modules, the loopback, and the cores of the thread that started it.
@@ -23,11 +26,15 @@ _IDLE_PER_WORKER = 12
 
 
 class WorkerPool:
-    has_own_root = False
-
     def __init__(
-        self, backend: Backend, interpreter: Interpreter, hidden: Sequence[str], workers: int
+        self,
+        backend: Backend,
+        interpreter: Interpreter,
+        hidden: Sequence[str],
+        workers: int,
+        root: Root,
     ) -> None:
+        self.root = root
         self._backend, self._interpreter, self._hidden = backend, interpreter, hidden
         self._stretch = wall_stretch(workers)
         self._max_idle = _IDLE_PER_WORKER * workers
@@ -41,6 +48,10 @@ class WorkerPool:
     def confinement(self) -> Confinement:
         return self._backend.confinement(self._access(()))
 
+    @cached_property
+    def user(self) -> int | None:
+        return self._backend.user(self._access(self.root.readable))
+
     @property
     def python(self) -> str:
         return self._interpreter.executable
@@ -49,11 +60,29 @@ class WorkerPool:
         self._interpreter.require_recent()
 
     def run(self, job: Job) -> Execution:
-        return self._run_reliably([job])[0]
+        return self._run_reliably([self._rooted(job)])[0]
 
     def run_pair(self, first: Job, second: Job) -> tuple[Execution, Execution]:
-        one, other = self._run_reliably([first, second])
+        one, other = self._run_reliably([self._rooted(first), self._rooted(second)])
         return one, other
+
+    def open_session(self, layers: Sequence[str], blueprint: Job) -> Session:
+        """Its worker runs on Proctor's own Python, which need load nothing of the environment's."""
+        own = find_interpreter(None)
+        access = self._access((*own.readable, *self._rooted(blueprint).readable, *SESSION_FILES))
+        lasting = Lasting(tuple(layers), blueprint.limits, self.user)
+        launch = self._backend.launch(access, loopback=True, lasting=lasting)
+        with self._lock:
+            if self._closed:
+                raise HarnessError("the sandbox is closed")
+            self._busy.add(worker := Worker(launch, own, blueprint.modules))
+        usual = {} if self.root.image else self._interpreter.environment(launch.setup.scratch)
+
+        def adapted(job: Job) -> Job:
+            return job if job.modules else self._rooted(replace(job, env={**usual, **job.env}))
+
+        release = partial(self._release, ((), (), True, frozenset()), worker, keep=False)
+        return WorkerSession(worker, launch, adapted, self._stretch, release)
 
     def close(self) -> None:
         with self._lock:
@@ -64,6 +93,9 @@ class WorkerPool:
             worker.close()
         with self._lock:
             self._lock.wait_for(lambda: not self._busy)
+
+    def _rooted(self, job: Job) -> Job:
+        return job.within(self.root, self.python)
 
     def _run_reliably(self, jobs: list[Job]) -> list[Execution]:
         for _ in range(_ATTEMPTS - 1):

@@ -44,6 +44,15 @@ _UNSUPPORTED = """
 """
 _SIGNALS = "kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo"
 
+# Whole projects and agents use these too.
+_IN_SESSIONS = "fcntl tee getpriority mlock munlock sync syncfs sync_file_range readahead"
+# What terminals need, from TCSETS to TIOCGPTPEER. Not TIOCSTI, which types into one.
+_TERMINAL_IOCTLS = (
+    *(0x5402, 0x5403, 0x5404, 0x402C542B, 0x402C542C, 0x402C542D, 0x5409, 0x540A, 0x540B, 0x540E),
+    *(0x5410, 0x5411, 0x5414, 0x5422, 0x5429, 0x80045430, 0x40045431, 0x5441),
+)
+_LARGEST_SHARED_MAPPING = 64 << 20
+
 _INT = 0xFFFFFFFF
 _NEW_NAMESPACE_OR_SIBLING = 0x7E020000 | 0x8000
 # Locks and descriptor flags, but not F_SETOWN or leases, which send signals.
@@ -112,14 +121,30 @@ def _common() -> _Policy:
 
 @functools.cache
 def namespace_filter(*, loopback: bool) -> bytes:
-    policy = _common()
+    return _in_namespaces(_common(), loopback=loopback).compile()
+
+
+@functools.cache
+def session_filter() -> bytes:
+    policy = _in_namespaces(_common(), loopback=True)
+    policy.allow(_IN_SESSIONS)
+    for request in _TERMINAL_IOCTLS:
+        policy.allow("ioctl", (1, _INT, request))
+    policy.allow("mmap", (1, (1 << 64) - _LARGEST_SHARED_MAPPING, 0))
+    policy.allow("socketpair", (0, _INT, socket.AF_UNIX))
+    # To list its own interfaces, as a look-up of `localhost` may.
+    policy.allow("socket", (0, _INT, socket.AF_NETLINK), (2, _INT, socket.NETLINK_ROUTE))
+    return policy.compile()
+
+
+def _in_namespaces(policy: _Policy, *, loopback: bool) -> _Policy:
     policy.allow(f"open openat {_NEED_NAMESPACES} {_ONLY_IN_NAMESPACES} {_SIGNALS}")
     policy.allow(" ".join(FILE_CALLS))
     policy.allow("socket", (0, _INT, socket.AF_UNIX))
     for family in (socket.AF_INET, socket.AF_INET6) if loopback else ():
         for kind, protocol in _TCP_AND_UDP:
             policy.allow("socket", (0, _INT, family), (1, _SOCKET_TYPE, kind), (2, _INT, protocol))
-    return policy.compile()
+    return policy
 
 
 @functools.cache

@@ -16,8 +16,9 @@ from typing import IO
 
 import psutil
 
-from proctor._core.errors import HarnessError
-from proctor._core.job import Confinement, Ending, Execution, Job, Limits
+from proctor._core.errors import HarnessError, SetupError
+from proctor._core.job import Confinement, Ending, Execution, Job, Limits, Session
+from proctor._core.root import Root
 from proctor._core.stopping import Stop, current_stop
 from proctor._sandbox.checks import (
     check_job,
@@ -26,7 +27,7 @@ from proctor._sandbox.checks import (
     wall_stretch,
     with_backstop_named,
 )
-from proctor._sandbox.inside.folder import link
+from proctor._sandbox.inside.folder import copy_layers, link
 from proctor._sandbox.interpreter import INSIDE, Interpreter, module_name
 
 _MB = 1 << 20
@@ -37,7 +38,7 @@ _LAUNCHER = (str(INSIDE / "protocol.py"), str(INSIDE / "launcher.py"))
 
 
 class Unconfined:
-    has_own_root = False
+    user = None
     confinement = Confinement(
         "none",
         ("python -I", "limits on CPU time, memory and output", "a scan of Python imports"),
@@ -48,8 +49,8 @@ class Unconfined:
         ),
     )
 
-    def __init__(self, interpreter: Interpreter, workers: int) -> None:
-        self.python = interpreter.executable
+    def __init__(self, interpreter: Interpreter, workers: int, root: Root) -> None:
+        self.python, self.root = interpreter.executable, root
         self._interpreter = interpreter
         self._stretch = wall_stretch(workers)
         self._closed = threading.Event()
@@ -60,14 +61,19 @@ class Unconfined:
     def run(self, job: Job) -> Execution:
         return self._run(job, None, current_stop())
 
-    def _run(self, job: Job, channel: socket.socket | None, stop: Stop) -> Execution:
+    def open_session(self, layers: Sequence[str], blueprint: Job) -> Session:
+        return _Session(self, layers)
+
+    def _run(
+        self, job: Job, channel: socket.socket | None, stop: Stop, home: str | None = None
+    ) -> Execution:
+        job = job.within(self.root, self.python)
         with contextlib.ExitStack() as stack:
             if channel:
                 stack.enter_context(channel)
             stop.check()
             check_job(job, self)
-            folder = tempfile.TemporaryDirectory(prefix="proctor-", ignore_cleanup_errors=True)
-            scratch = Path(stack.enter_context(folder))
+            scratch = Path(home or stack.enter_context(_temporary_folder()))
             _write(scratch, job)
             files = [stack.enter_context(tempfile.TemporaryFile()) for _ in range(4)]
             process = self._start(job, scratch, files, channel)
@@ -145,6 +151,23 @@ class Unconfined:
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
         raise HarnessError("the sandbox is closed")
+
+
+class _Session:
+    def __init__(self, sandbox: Unconfined, layers: Sequence[str]) -> None:
+        self._sandbox, self._folder = sandbox, _temporary_folder()
+        self.home, self.close = self._folder.name, self._folder.cleanup
+        copy_layers(tuple(layers), self.home, None)
+
+    def run(self, job: Job) -> Execution:
+        return self._sandbox._run(job, None, current_stop(), self.home)
+
+    def listen(self, port: int) -> socket.socket:
+        raise SetupError("A workspace has a network of its own only under bubblewrap.")
+
+
+def _temporary_folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="proctor-", ignore_cleanup_errors=True)
 
 
 def _ending(

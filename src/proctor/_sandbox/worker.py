@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from proctor._core.errors import HarnessError
 from proctor._core.job import Ending, Execution, Job
 from proctor._core.text import clip, decode
-from proctor._sandbox.backend import Launch
+from proctor._sandbox.backend import Launch, most_files
 from proctor._sandbox.checks import check_room, disk_full, start_failure, with_backstop_named
 from proctor._sandbox.input_file import input_file, reopened
 from proctor._sandbox.inside import folder, kernel, protocol
@@ -20,7 +20,6 @@ from proctor._sandbox.interpreter import INSIDE, Interpreter, module_name
 
 _MB = 1 << 20
 _PAGE_BYTES = mmap.PAGESIZE
-_FILES_PER_MB, _LEAST_FILES = 40, 10_000
 _STACK_KB = 256 << 10
 # The stack's room is fixed when a program starts, and deep recursion needs plenty.
 _WITH_DEEP_STACK = ("/bin/sh", "-c", f'ulimit -s {_STACK_KB} 2>/dev/null; exec "$@"', "sh")
@@ -28,7 +27,7 @@ _MODULES = [
     str(INSIDE / f"{name}.py")
     for name in (
         *("protocol", "kernel", "ruleset", "folder", "process_pools", "call_gate", "usage"),
-        *("loopback", "jail", "namespace_jail", "landlock_jail"),
+        *("loopback", "jail", "namespace_jail", "session_jail", "landlock_jail"),
         *("call", "child", "supervisor", "serve"),
     )
 ]
@@ -51,7 +50,7 @@ class Worker:
         host, early, late = interpreter.worker(modules)
         argument = (tuple(launch.setup), theirs.fileno(), self._exchange, entry, late)
         self._write([host.hand_over([*early, *_MODULES], argument)], 0)
-        command = host.command(self._exchange, *(["-S"] if late else []))
+        command = host.command(self._exchange, *(["-S"] if late or launch.setup.room else []))
         with theirs, contextlib.ExitStack() as stack:
             for fd in launch.handed:
                 stack.callback(os.close, fd)
@@ -75,7 +74,7 @@ class Worker:
 
     def start(self, job: Job, stretch: float, channel: socket.socket | None = None) -> None:
         sizes = {name: len(content) for name, content in job.files.items()}
-        content = (job.argv, dict(job.env), sizes, dict(job.links), job.payload)
+        content = (job.argv, dict(job.env), sizes, dict(job.links), job.sealed, job.payload)
         program = marshal.dumps(content, protocol.MARSHAL_VERSION)
         self._write([program, *job.files.values()], protocol.PROGRAM)
         # At most: a file takes whole pages, and each folder on its path may be a new one.
@@ -91,7 +90,7 @@ class Worker:
             memory_bytes=limits.memory_mb * _MB,
             output_bytes=limits.output_mb * _MB,
             disk_bytes=limits.disk_mb * _MB + given_bytes,
-            max_files=max(limits.disk_mb * _FILES_PER_MB, _LEAST_FILES) + entries,
+            max_files=most_files(limits) + entries,
             fetch=tuple(job.fetch),
         )
         message = marshal.dumps(tuple(order), protocol.MARSHAL_VERSION)
@@ -117,6 +116,13 @@ class Worker:
         if self._launch.on_host:
             check_room(execution, self._limits, self._temporary)
         return execution
+
+    def listen(self, port: int) -> socket.socket:
+        with contextlib.suppress(OSError):
+            self._control.send(b"%s%d" % (protocol.LISTEN, port))
+            for descriptor in socket.recv_fds(self._control, protocol.MESSAGE_BYTES, 1)[1]:
+                return socket.socket(fileno=descriptor)
+        raise WorkerLostError(f"a sandbox worker ended: {self._last_words()}")
 
     @property
     def _temporary(self) -> str:

@@ -21,6 +21,7 @@ _FOLDERS = re.compile(
 _COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 
 _HELD_BACK = "Its values are held back."
+_SET_ASIDE = "These files belong to the task, so your changes to them had no effect: {}"
 _AGAIN = "Fix the problem, and give your whole answer again."
 _EDIT_AGAIN = (
     "Fix the problem, in the same format as before. Your earlier edits are in the files, except "
@@ -43,6 +44,7 @@ def feedback(task: Task, failed: Sequence[Step]) -> str:
         f"Your answer did not pass ({grade.verdict.replace('_', ' ')}).",
         "It was cut off by the token limit, so keep the next one shorter." * reply.truncated,
         clip(_FOLDERS.sub("", found), MOST_CHARACTERS),
+        _SET_ASIDE.format(", ".join(grade.set_aside[:_TESTS_SHOWN])) * bool(grade.set_aside),
         _EDIT_AGAIN if task.project else _AGAIN,
     ]
     return "\n\n".join(filter(None, parts))

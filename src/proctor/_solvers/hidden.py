@@ -10,7 +10,7 @@ from proctor._core.secrets import holds_credentials
 from proctor._core.task import Task
 from proctor._core.text import decode
 from proctor._tasks.project_prompt import shown_files
-from proctor._tasks.trees import read_tree
+from proctor._trees.trees import read_tree
 
 # A shorter line, such as a brace or a number, gives nothing away and occurs by chance.
 _SHORTEST_LINE = 10

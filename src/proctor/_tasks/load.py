@@ -2,13 +2,14 @@
 
 import difflib
 import os
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from proctor._core.errors import InputError
+from proctor._core.errors import PREPARE_COMMAND, InputError, NotPreparedError
 from proctor._core.task import Suite
 from proctor._tasks import limits
 from proctor._tasks.benchmarks.catalogue import SUITES, NamedSuite
@@ -26,11 +27,14 @@ from proctor._tasks.rows import TaskReader
 from proctor._tasks.suite import suite_of
 
 
-def load_suite(name_or_path: str | os.PathLike[str], *, field: FieldsOption = None) -> Suite:
+def load_suite(
+    name_or_path: str | os.PathLike[str], *, field: FieldsOption = None, prepare: bool = False
+) -> Suite:
     """A named suite, or the suite in a YAML, JSON, JSON Lines or Parquet file.
 
     A folder is a checkout of Aider's polyglot benchmark.
-    `field` maps a task's keys to a data set's columns.
+    `field` maps a task's keys to a data set's columns. `prepare` clones the repositories that
+    tasks name by URL.
     """
     typed, fields = os.fspath(name_or_path), parse_fields(field)
     name = typed.lower().removeprefix("code.generation.")
@@ -38,7 +42,11 @@ def load_suite(name_or_path: str | os.PathLike[str], *, field: FieldsOption = No
         return _load_named(name, SUITES[name], fields)
     path = Path(os.path.expanduser(typed))
     if os.path.exists(path) and (not path.is_dir() or is_polyglot(path)):
-        return _load_files([path], fields)
+        try:
+            return _load_files([path], fields, prepare)
+        except NotPreparedError as error:
+            command = shlex.join(["proctor", "prepare", typed])
+            raise NotPreparedError(str(error).replace(PREPARE_COMMAND, command)) from None
     from proctor._tasks.names import named_suites
 
     suites, warnings = named_suites()
@@ -51,7 +59,7 @@ def load_suite(name_or_path: str | os.PathLike[str], *, field: FieldsOption = No
 
 def as_suite(suite: Suite | str | os.PathLike[str], options: Mapping[str, Any]) -> Suite:
     if not isinstance(suite, Suite):
-        return load_suite(suite, field=options.get("field"))
+        return load_suite(suite, field=options.get("field"), prepare=bool(options.get("prepare")))
     if options.get("field"):
         raise InputError("This suite is already loaded. Give `field` to `load_suite`.")
     return suite
@@ -75,13 +83,13 @@ def _load_named(name: str, named: NamedSuite, fields: Fields) -> Suite:
         leaderboard=named.leaderboard or suite.info.leaderboard,
     )
     origins = {blob: (name,) for task in suite.tasks for blob in blobs_of(task) if name in SUITES}
-    return replace(suite, info=info, origins=origins)
+    return replace(suite, info=info, origins={**suite.origins, **origins})
 
 
-def _load_files(paths: Sequence[Path], fields: Fields) -> Suite:
+def _load_files(paths: Sequence[Path], fields: Fields, may_clone: bool = False) -> Suite:
     if is_polyglot(paths[0]):
         return read_polyglot(paths[0])
-    reader = TaskReader(fields, around=SuiteFolder(paths[0].parent))
+    reader = TaskReader(fields, around=SuiteFolder(paths[0].parent, may_clone))
     return indexed(paths, fields, lambda: _read_files(paths, reader))
 
 

@@ -5,13 +5,13 @@ A blob holds each case's input and then its output, each as its length and its U
 
 import struct
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 
 from proctor._cache import blobs
 from proctor._cache.entries import use
-from proctor._core.errors import SetupError
+from proctor._core.project import Tree
 from proctor._core.task import Case, PackedCases, Task
+from proctor._trees.trees import portable
 
 _LENGTH = struct.Struct("<Q")
 _TEXT = ("utf-8", "surrogatepass")
@@ -35,9 +35,28 @@ def unpacked(task: Task) -> Task:
     return replace(task, cases=tuple(read_cases(task.packed)), packed=None) if task.packed else task
 
 
+def trees_of(task: Task) -> list[Tree]:
+    source = task.environment and task.environment.project
+    trees = (task.files, task.project and task.project.hidden, source and source.files)
+    return [tree for tree in trees if tree]
+
+
 def blobs_of(task: Task) -> list[str]:
-    holders = (task.packed, task.files, task.project and task.project.hidden)
-    return [each.blob for each in holders if each and each.blob]
+    return [each.blob for each in (task.packed, *trees_of(task)) if each and each.blob]
+
+
+def commits_of(task: Task) -> list[str]:
+    return [tree.commit for tree in trees_of(task) if tree.commit]
+
+
+def with_portable_trees(task: Task) -> Task:
+    """For a machine that lacks its repository."""
+    if not commits_of(task):
+        return task
+    needs = task.environment
+    if needs and needs.project:
+        needs = replace(needs, project=replace(needs.project, files=portable(needs.project.files)))
+    return replace(task, files=task.files and portable(task.files), environment=needs)
 
 
 def hold_blobs(tasks: Iterable[Task]) -> None:
@@ -45,23 +64,11 @@ def hold_blobs(tasks: Iterable[Task]) -> None:
     for task in tasks:
         for blob in blobs_of(task):
             use(blobs.path_of(blob))
-            check_present(blob, task.id)
-
-
-def check_present(blob: str, whose: str = "A task") -> None:
-    if not blobs.has(blob):
-        # So that the suite's file is read again, and not only its index.
-        with suppress(OSError):
-            blobs.path_of(blob).unlink()
-        raise SetupError(
-            f"{whose} has tests or files that are too large to store with a run, and their copy in "
-            f"{blobs.folder()} is gone or damaged. Reading the suite's file puts them back: "
-            "proctor validate SUITE --limit 1"
-        )
+            blobs.check_present(blob, task.id)
 
 
 def read_cases(cases: PackedCases) -> Iterator[Case]:
-    check_present(cases.blob)
+    blobs.check_present(cases.blob)
     with blobs.path_of(cases.blob).open("rb") as file:
 
         def text() -> str:

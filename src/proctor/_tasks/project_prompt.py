@@ -8,8 +8,8 @@ from proctor._core.errors import SetupError
 from proctor._core.options import EditFormat
 from proctor._core.project import Project, Tree
 from proctor._core.secrets import holds_credentials
-from proctor._tasks.globs import matches
-from proctor._tasks.trees import is_text, read_tree
+from proctor._trees.globs import matches
+from proctor._trees.trees import is_text, read_tree
 
 MOST_SHOWN_CHARACTERS = 1_000_000
 _LISTED_PATHS = 200

@@ -9,7 +9,7 @@ from proctor._core.project import Tree
 from proctor._core.serial import without_defaults
 from proctor._core.task import Calls, Suite, SuiteInfo, Task
 from proctor._tasks.packing import packed, size_of_cases, unpacked
-from proctor._tasks.trees import digest_of
+from proctor._trees.trees import digest_of
 
 # In characters. Large cases go into a blob, and all but small ones once memory has its share.
 _LARGE_CASES, _SMALL_CASES, _CASES_IN_MEMORY = 1 << 20, 1 << 12, 1 << 25
@@ -41,6 +41,8 @@ def _hashed(value: object) -> dict[str, object]:
     fields.pop("test_lines", None)
     # It changes what a model is told, and no verdict.
     fields.pop("show_tests", None)
+    # Clones differ in their tags.
+    fields.pop("version", None)
     return fields
 
 

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from proctor._core.errors import BrokenTaskError, HarnessError, ProctorError, SetupError
 from proctor._core.grade import Grade, Isolation, Submission, Verdict
@@ -16,6 +16,9 @@ from proctor._verifiers.evaluator import Evaluator
 from proctor._verifiers.machine import check_landlock, without_paths
 from proctor._verifiers.registry import Registry
 from proctor._verifiers.with_files import with_files
+
+if TYPE_CHECKING:
+    from proctor._verifiers.project.workspaces import Workspaces
 
 
 class TaskVerifier:
@@ -73,6 +76,14 @@ class TaskVerifier:
         evaluator = self.registry.choose(task, "")[0]
         return evaluator.probe_task(task, with_files(self.sandbox, task), limits)
 
+    def workspaces(self, task: Task, limits: Limits) -> "Workspaces":
+        from proctor._verifiers.project.verifier import ProjectEvaluator
+
+        evaluator = self.registry.for_task(task)
+        assert isinstance(evaluator, ProjectEvaluator)
+        self._ensure_prepared(evaluator, task)
+        return evaluator.workspaces(task, self.sandbox, limits)
+
     def _grade(self, submission: Submission, limits: Limits) -> Grade:
         task, found = submission.task, dict[str, Any]()
         try:
@@ -112,7 +123,9 @@ class TaskVerifier:
 def unscored(error: Exception) -> Grade:
     if not isinstance(error, ProctorError):
         return Grade(Verdict.HARNESS_ERROR, f"Proctor failed on this sample: {error!r}")
-    return Grade(Verdict.HARNESS_ERROR, str(error), broken_task=isinstance(error, BrokenTaskError))
+    if isinstance(error, BrokenTaskError):
+        return without_paths(Grade(Verdict.HARNESS_ERROR, str(error), broken_task=True))
+    return Grade(Verdict.HARNESS_ERROR, str(error))
 
 
 def _runs_its_reference(task: Task) -> bool:

@@ -3,9 +3,10 @@
 from dataclasses import replace
 from typing import Any, cast
 
+from proctor._core.files import Files
 from proctor._core.job import Execution, Job, Sandbox
 from proctor._core.task import Task
-from proctor._tasks.trees import Files, read_tree
+from proctor._trees.trees import read_tree
 
 
 def with_files(sandbox: Sandbox, task: Task) -> Sandbox:

@@ -20,8 +20,10 @@ from proctor._answers.edits.placing import Text
 from proctor._answers.edits.reading import read_edits
 from proctor._answers.edits.unified import DiffReader
 from proctor._answers.reply import code_blocks, final_answer
+from proctor._core.files import with_changes
 from proctor._core.grade import Form
 from proctor._core.text import clip
+from proctor._trees.patches import applied
 
 # Each may cost a pass over a large file.
 MOST_EDITS = 2000
@@ -33,13 +35,16 @@ _NOT_ENCODABLE = re.compile(r"[\ud800-\udc7f\udd00-\udfff]")
 
 def apply(
     files: Mapping[str, bytes], answer: str, form: Form, rules: Rules, expected: Sequence[str] = ()
-) -> dict[str, bytes]:
+) -> Folder:
     """The files after all of the answer's edits. Raises EditError unless every one applies.
 
     `expected` are files that the task names for the answer, which need not exist yet.
     """
     folder = Folder(files, rules, expected)
-    edits, exact = _edits(_NOT_ENCODABLE.sub("?", answer), form, folder)
+    answer = _NOT_ENCODABLE.sub("?", answer).removeprefix("\ufeff")
+    if form != "reply" and _by_git(answer, form, folder):
+        return folder
+    edits, exact = _edits(answer, form, folder)
     if sum(len(e.hunks) or 1 if isinstance(e, FilePatch) else 1 for e in edits) > MOST_EDITS:
         raise EditError(f"The answer has more blocks and hunks than the limit of {MOST_EDITS:,}.")
     listed = {n: edit for n, edit in enumerate(edits) if isinstance(edit, Listing)}
@@ -64,12 +69,25 @@ def apply(
                 _change(edit, Folder(files, rules, expected), exact)
     for order in orders:
         _obey(order, folder, files)
-    return folder.files
+    return folder
+
+
+def _by_git(answer: str, form: Form, folder: Folder) -> bool:
+    """What git refuses is read here, which says better what is wrong with it."""
+    header = re.search(r"(?m)^diff --git (\S+) (\S+)", answer)
+    if not header or header[1] == header[2] or (form != "patch" and header.start()):
+        return False
+    try:
+        changes = applied(folder.files, answer.encode(errors="surrogateescape"))
+    except ValueError:
+        return False
+    kept = {names.tidied(path): new for path, new in changes.items() if not _LITTER.search(path)}
+    folder.files = with_changes(folder.files, kept)
+    return True
 
 
 def _edits(answer: str, form: Form, folder: Folder) -> tuple[Sequence[Edit], bool]:
     """And whether they are to be taken byte for byte."""
-    answer = answer.removeprefix("\ufeff")
     if form == "patch" or (form != "reply" and answer.startswith("diff --git ")):
         # Unless its headers end so too, a carriage return belongs to the files.
         header = re.search(r"(?m)^(?:diff --git|---) .*", answer)
@@ -95,9 +113,7 @@ def _replace(edit: Replacement, folder: Folder) -> None:
     old, new = cuts[-1]
     if not "".join(old).strip():
         return _append(edit.name, new, folder)
-    if path in folder.files:
-        folder.check(path)
-    if path and folder.rules.is_hidden(path):
+    if path and folder.skips(path):
         return None
     # Models also put the wrong name on a block.
     for paths in ([path] if path in folder.files else [], folder.editable()):
@@ -128,12 +144,11 @@ def _patch(patch: FilePatch, folder: Folder, exact: bool) -> None:
     if patch.action == "change" and not patch.hunks and patch.content is None:
         return
     old, new = _paths(patch, folder, exact)
-    if _LITTER.search(new) or (folder.rules.is_hidden(new) and old == new and folder.allows(new)):
+    if _LITTER.search(new) or (old == new and folder.skips(new)):
         return
     is_only_added = all(tag == "+" for hunk in patch.hunks for tag, _ in hunk.lines)
     if old not in folder.files and not (patch.action in ("add", "change") and is_only_added):
         raise _mismatch("The diff", (), old, folder)
-    folder.check(new)
     if patch.action == "add" and exact and new in folder.files:
         raise EditError(f"The patch adds {new}, which is there already.")
     if patch.action == "copy" and folder.rules.is_hidden(old):
@@ -171,7 +186,7 @@ def _paths(patch: FilePatch, folder: Folder, exact: bool) -> tuple[str, str]:
 
 
 def _unprefixed(name: str, folder: Folder) -> str:
-    short = names.tidied(re.sub(r"^[ab]/", "", name))
+    short = names.tidied(re.sub(r"^[abciow]/", "", name))
     return name if name in folder.files and short not in folder.files else short
 
 

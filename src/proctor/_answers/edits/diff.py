@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Iterator, Mapping
 
-from proctor._tasks.trees import is_text
+from proctor._trees.trees import is_text
 
 # Past this, difflib may take minutes, so the diff replaces every line.
 _MOST_LINES = 30_000

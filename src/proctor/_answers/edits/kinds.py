@@ -15,8 +15,8 @@ class NoEditError(EditError):
 
 
 class Rules(Protocol):
-    def refusal(self, path: str) -> str | None:
-        """Why an answer may not change, add or remove this file."""
+    def is_answers(self, path: str) -> bool:
+        """Whether a change to this file is judged."""
 
     def is_hidden(self, path: str) -> bool: ...
 

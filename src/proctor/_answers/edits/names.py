@@ -5,7 +5,7 @@ import re
 from collections.abc import Container
 
 from proctor._answers.edits.kinds import EditError, Order
-from proctor._tasks.trees import check_path
+from proctor._trees.trees import check_path
 
 _LONGEST_LINE = 1200
 _WORD = r"[\w./\\@~+()\[\]$-]"

@@ -12,6 +12,7 @@ from proctor._core.options import ValidateOptions
 if TYPE_CHECKING:
     from proctor._api.validate import Validation
 
+_MOST_LINES = 20
 _KINDS = {"reference": "references pass", "stub": "stubs fail", "buggy": "buggy solutions fail"}
 
 
@@ -46,9 +47,16 @@ def command(suite: str, as_json: bool, **options: Any) -> None:
 
 
 def _print(result: "Validation", counts: dict[str, dict[str, int]]) -> None:
+    told = set()
     for problem in result.problems:
-        outcome = f"{problem.verdict}: {problem.message}" if problem.message else problem.verdict
-        _say(f"{problem.task_id}: the {problem.kind} solution got {outcome}", "red")
+        head, *details = problem.message.split("\n")
+        outcome = f"{problem.verdict}: {head}" if head else problem.verdict
+        # A broken task gives each of its solutions the same message.
+        if not head or (problem.task_id, problem.message) not in told:
+            _say(f"{problem.task_id}: the {problem.kind} solution got {outcome}", "red")
+            for line in details[:_MOST_LINES]:
+                _say(f"  {line}")
+        told.add((problem.task_id, problem.message))
     for kind, count in counts.items():
         if count["total"]:
             style = "green" if count["ok"] == count["total"] else "red"
@@ -61,5 +69,5 @@ def _print(result: "Validation", counts: dict[str, dict[str, int]]) -> None:
 def _say(text: str, style: str = "") -> None:
     from proctor._results.text.printable import printable
 
-    line = printable(text[:400]).replace("\n", " ")
+    line = printable(text[:700]).replace("\n", " ")
     console().print(line, style=style, markup=False, emoji=False, soft_wrap=True)

@@ -62,21 +62,25 @@ public class ProctorLauncher implements TestExecutionListener {
                 .filter(frame -> !frame.getClassName().matches("(org\\.(junit|assertj)|java|jdk)\\..*"))
                 .filter(frame -> !frame.getClassName().equals(getClass().getName()))
                 .limit(FRAMES).forEach(frame -> out.println("        at " + frame)));
-        } else if (name(test).isPresent() && !plan.getParent(test).flatMap(this::name).isPresent()) {
-            // A method with several cases has passed only when the last has ended.
-            say("passed", name(test).get(), "");
+        } else {
+            name(test).ifPresent(name -> say(test.isTest() ? "passed" : "split", name, ""));
         }
     }
 
     private Optional<String> name(TestIdentifier test) {
+        Optional<String> outer = plan.getParent(test).flatMap(this::name);
+        if (outer.isPresent()) {
+            // A case's id ends with its number, as in `invocation:#2]`.
+            return Optional.of(outer.get() + "[" + test.getUniqueId().replaceAll(".*[#:]", ""));
+        }
         TestSource source = test.getSource().orElse(null);
         if (source instanceof MethodSource) {
             MethodSource method = (MethodSource) source;
-            return Optional.of(method.getClassName() + "." + method.getMethodName());
+            // JUnit 4 runs each case as a method of its own.
+            String shown = test.getLegacyReportingName().replaceAll("^[^\\[(]*(\\[.*\\])?.*$", "$1");
+            return Optional.of(method.getClassName() + "." + method.getMethodName() + shown);
         }
-        Optional<String> inherited = plan.getParent(test).flatMap(this::name);
-        return inherited.isPresent() || !test.isTest()
-            ? inherited : Optional.of(test.getLegacyReportingName());
+        return test.isTest() ? Optional.of(test.getLegacyReportingName()) : Optional.empty();
     }
 
     private void sayOfAll(String event, TestIdentifier test, String message) {

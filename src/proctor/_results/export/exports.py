@@ -78,6 +78,7 @@ def _row(record: Record, sample: Sample) -> dict[str, Any]:
         "served_by": reply.served_by,
         "score_parts": dict(grade.weighing.parts) if grade.weighing else {},
         "broken_task": sample.task_id in record.info.broken_tasks,
+        "set_aside": list(grade.set_aside),
     }
     return row | {_column(name, row): value for name, value in sample.extra.items()}
 

@@ -4,7 +4,7 @@ from proctor._core.grade import Grade
 from proctor._core.model import Reply
 from proctor._core.record import Step
 from proctor._results.text.printable import one_line
-from proctor._results.text.summary import Fact, counted, dollars, duration
+from proctor._results.text.summary import Fact, counted, dollars, duration, some_of
 
 # A rule that is not listed, such as a plugin's, is shown by its name.
 _EXTRACTION = {
@@ -61,6 +61,7 @@ def _grading(grade: Grade) -> list[Fact]:
         ("Score", f"{grade.score:.4g} of 100" if is_partial else ""),
         ("Graded", ", ".join(_EXTRACTION.get(rule, rule) for rule in rules)),
         ("Evaluator", ", ".join(filter(None, [grade.evaluator, why]))),
+        ("Set aside", some_of(grade.set_aside, 20)),
         ("Checks", "none, so it only had to run" if grade.ran_only else checked),
     ]
 

@@ -208,7 +208,7 @@ def _outcomes(record: Record, metrics: Mapping[str, Any]) -> Iterator[Fact]:
     if failures:
         yield "Failed", ", ".join(f"{n:,} {verdict}" for verdict, n in failures.most_common())
     causes = Counter(
-        f"{verdict_of(sample)}: {one_line(message_of(sample))}".removesuffix(": ")
+        f"{verdict_of(sample)}: {one_line(_first_line(sample))}".removesuffix(": ")
         for sample in record.samples
         if sample.is_open
     )
@@ -218,6 +218,11 @@ def _outcomes(record: Record, metrics: Mapping[str, Any]) -> Iterator[Fact]:
     if metrics["n_tasks_scored"] < metrics["n_tasks"]:
         tasks += f", {metrics['n_tasks_scored']:,} scored"
     yield "Tasks", tasks
+
+
+def _first_line(sample: Summary) -> str:
+    """What follows it, for a broken task, is its runner's output."""
+    return message_of(sample).partition("\n  | ")[0]
 
 
 def _unchecked(record: Record, metrics: Mapping[str, Any]) -> Iterator[Fact]:

@@ -1,6 +1,7 @@
 """This machine's Go."""
 
 import json
+from pathlib import Path
 
 from proctor._roots.toolchains.toolchain import ask, locate
 
@@ -8,7 +9,7 @@ from proctor._roots.toolchains.toolchain import ask, locate
 LOCAL = {"GOTOOLCHAIN": "local"}
 
 
-def go_settings() -> dict[str, str]:
+def go_settings(own: Path | None = None) -> dict[str, str]:
     """What `go env` says, and under `GO` the program itself."""
-    go = locate("go")
+    go = own or locate("go")
     return {**json.loads(ask(go, "env", "-json", env=LOCAL)), "GO": str(go)}

@@ -28,3 +28,18 @@ def package_links(*roots: Path) -> dict[str, str]:
         for path in (*root.glob("[!@.]*"), *root.glob("@*/*"), *root.glob(".bin"))
     )
     return {f"node_modules/{name}": str(path) for name, path in found}
+
+
+def project_links(project: Path) -> dict[str, str]:
+    """For each `node_modules` of an installed project. Its own packages stay relative links."""
+    links = {}
+    for folder, inner, _ in os.walk(project):
+        if "node_modules" in inner:
+            inner.remove("node_modules")
+            for name, target in package_links(Path(folder, "node_modules")).items():
+                is_own = (
+                    os.path.islink(target) and "node_modules" not in Path(target).resolve().parts
+                )
+                path = Path(folder, name).relative_to(project)
+                links[str(path)] = os.readlink(target) if is_own else target
+    return links

@@ -9,9 +9,9 @@ from functools import cached_property
 from pathlib import Path
 
 from proctor._core.errors import SetupError
+from proctor._core.root import SYSTEM_PATH
 from proctor._core.text import clip
 
-SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 # Of an installation prefix. A JDK has `conf`, and conda a folder named for the target.
 _PARTS = ("bin", "lib", "lib64", "libexec", "include", "share", "conf", "*-linux-gnu")
 

@@ -28,8 +28,8 @@ def become_job(
     """`streams` become descriptors 0 and up."""
     try:
         program = os.pread(exchange, order.program_bytes, PROGRAM)
-        argv, env, files, links, payload = marshal.loads(program)
-        _confine(setup, jail, order)
+        argv, env, files, links, sealed, payload = marshal.loads(program)
+        _confine(setup, jail, order, sealed)
         if files:
             _write(files, exchange, PROGRAM + order.program_bytes)
         folder.link(links)
@@ -53,13 +53,15 @@ def become_job(
     call_and_exit(entry, payload)
 
 
-def _confine(setup: Setup, jail: Jail, order: Order) -> None:
+def _confine(setup: Setup, jail: Jail, order: Order, sealed: tuple[str, ...]) -> None:
     os.setsid()
     # Backstops only: the supervisor stops a job well before them.
     # The soft limit's signal says why it was sent, as the hard limit's cannot.
     _lower(resource.RLIMIT_CPU, int(order.cpu_seconds) + 2, spare=2)
     _lower(resource.RLIMIT_FSIZE, 2 * order.disk_bytes)
     jail.enter(order)
+    if sealed:
+        jail.seal(sealed)
     os.chdir(setup.scratch)
     if setup.user is not None:
         os.setgroups([])
@@ -79,7 +81,7 @@ def _lower(kind: int, value: int, spare: int = 0) -> None:
 def limit_every_job(setup: Setup) -> None:
     """Limits that the worker sets on itself, for its forks to inherit."""
     _lower(resource.RLIMIT_CORE, 0)
-    _lower(resource.RLIMIT_NOFILE, MAX_DESCRIPTORS)
+    _lower(resource.RLIMIT_NOFILE, MAX_DESCRIPTORS * (8 if setup.room else 1))
     _lower(resource.RLIMIT_NPROC, setup.task_ceiling)
 
 

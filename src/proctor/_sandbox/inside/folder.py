@@ -67,6 +67,52 @@ def empty(root: str) -> None:
             os.rmdir(path)
 
 
+def copy_layers(layers: tuple[str, ...], target: str, user: int | None) -> None:
+    """Where no overlay can be had. No link is followed, as a layer may be hostile."""
+    for layer in layers:
+        pending = [""]
+        while pending:
+            inner = pending.pop()
+            for entry in os.scandir(layer + inner):
+                path, is_folder = (
+                    f"{target}{inner}/{entry.name}",
+                    entry.is_dir(follow_symlinks=False),
+                )
+                pending += [f"{inner}/{entry.name}"] * is_folder
+                if not (is_folder and is_real_folder(path)):
+                    remove(path)
+                    _copy(entry, path, user)
+
+
+def _copy(entry: os.DirEntry[str], path: str, user: int | None) -> None:
+    status = entry.stat(follow_symlinks=False)
+    if entry.is_symlink():
+        os.symlink(os.readlink(entry), path)
+    elif entry.is_dir():
+        os.mkdir(path)
+    else:
+        with open(entry, "rb") as source, open(path, "xb") as copy:
+            os.fchmod(copy.fileno(), status.st_mode & 0o777)
+            while piece := source.read(1 << 20):
+                copy.write(piece)
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns), follow_symlinks=False)
+    if user is not None:
+        os.lchown(path, user, user)
+
+
+def is_real_folder(path: str) -> bool:
+    return os.path.isdir(path) and not os.path.islink(path)
+
+
+def remove(path: str) -> None:
+    if is_real_folder(path):
+        _open_up(path)
+        empty(path)
+        os.rmdir(path)
+    elif os.path.lexists(path):
+        os.unlink(path)
+
+
 def _open_up(path: str) -> bool:
     """Whether it is a folder, which is then made removable."""
     is_folder = stat.S_ISDIR(os.lstat(path).st_mode)

@@ -4,11 +4,17 @@ from proctor._sandbox.inside.protocol import Order
 
 
 class Jail:
+    # Whether what a job leaves running goes on after it.
+    keeps_processes = False
+
     def begin(self, order: Order) -> None:
         """Readies an empty scratch folder, before the fork."""
 
     def enter(self, order: Order) -> None:
         """Confines the calling process, which is the job."""
+
+    def seal(self, paths: tuple[str, ...]) -> None:
+        """In the job, while it still has the right: makes these files read-only."""
 
     def call_listener(self) -> int | None:
         """After the fork: the descriptor on which the job's calls wait for the worker."""
@@ -22,8 +28,8 @@ class Jail:
         """What the job has written. Infinite when it has made too many files to count."""
         raise NotImplementedError
 
-    def unread_bytes(self) -> int:
-        """What waits in the job's network connections."""
+    def unseen_bytes(self, members: list[int]) -> int:
+        """Memory that may be resident in no process, such as what waits in connections."""
         return 0
 
     def is_disk_full(self) -> bool:

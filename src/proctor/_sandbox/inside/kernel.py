@@ -14,6 +14,7 @@ PR_SET_SECCOMP = 22
 PR_SET_CHILD_SUBREAPER = 36
 PR_SET_NO_NEW_PRIVS = 38
 
+MS_NOEXEC = 8
 MS_RDONLY, MS_NOSUID, MS_NODEV, MS_REMOUNT, MS_NOATIME, MS_BIND = 1, 2, 4, 32, 1024, 4096
 _MNT_DETACH = 2
 _AT_FDCWD = -100
@@ -67,6 +68,12 @@ def mount(kind: str, target: str, flags: int, options: str = "") -> None:
     name = kind.encode()
     result = _libc.mount(name, os.fsencode(target), name, ctypes.c_ulong(flags), options.encode())
     _checked(result, f"mount {target}")
+
+
+def bind(source: str, target: str, flags: int = 0) -> None:
+    for kind in (MS_BIND, MS_BIND | MS_REMOUNT | MS_NOSUID | MS_NODEV | flags):
+        words = os.fsencode(source), os.fsencode(target), None, ctypes.c_ulong(kind), None
+        _checked(_libc.mount(*words), f"mount {target}")
 
 
 def unmount(target: str) -> None:

@@ -12,6 +12,8 @@ from proctor._sandbox.inside.ruleset import EXECUTE, READ_DIR, READ_FILE, WRITE_
 
 # So that measuring a large folder takes only a small share of the worker's time.
 _REST_PER_WALK = 8
+# At most, in a session's layers.
+_GIVEN_FILES = 100_000
 
 
 class LandlockJail(Jail):
@@ -22,12 +24,15 @@ class LandlockJail(Jail):
         self._handover: tuple[_socket.socket, _socket.socket]
         self._max_files = 0
         self._size = self._next_walk = 0.0
+        folder.copy_layers(setup.layers, setup.scratch, setup.user)
+        self._given_bytes = folder.size(setup.scratch, _GIVEN_FILES)
         if setup.user is not None:
             os.chown(setup.scratch, setup.user, setup.user)
         kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
 
     def begin(self, order: Order) -> None:
-        self._max_files, self._next_walk = order.max_files, 0.0
+        self._max_files = order.max_files + _GIVEN_FILES * bool(self._setup.layers)
+        self._next_walk = 0.0
         self._handover = _socket.socketpair()
 
     def enter(self, order: Order) -> None:
@@ -58,7 +63,7 @@ class LandlockJail(Jail):
         scratch = self._setup.scratch
         if not members or time.monotonic() >= self._next_walk:
             before = time.process_time()
-            self._size = folder.size(scratch, self._max_files)
+            self._size = folder.size(scratch, self._max_files) - self._given_bytes
             self._next_walk = time.monotonic() + _REST_PER_WALK * (time.process_time() - before)
         return self._size + folder.deleted_but_open(members, os.stat(scratch).st_dev)
 
@@ -66,10 +71,11 @@ class LandlockJail(Jail):
         return folder.room(self._setup.scratch) < folder.LEAST_ROOM
 
     def finish(self) -> None:
-        folder.empty(self._setup.scratch)
+        if not self._setup.room:
+            folder.empty(self._setup.scratch)
 
     def close(self) -> None:
-        self.finish()
+        folder.empty(self._setup.scratch)
         os.rmdir(self._setup.scratch)
 
     def _rules(self) -> Ruleset:

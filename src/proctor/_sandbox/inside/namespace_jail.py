@@ -8,12 +8,13 @@ from proctor._sandbox.inside.jail import Jail
 from proctor._sandbox.inside.loopback import Loopback
 from proctor._sandbox.inside.protocol import Order, Setup
 
-DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
 # Room past the limit, so that passing it can be told from reaching it.
-_SPARE_BYTES = 1 << 20
+SPARE_BYTES = 1 << 20
 
 
 class NamespaceJail(Jail):
+    _devices: tuple[str, ...] = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
+
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self._tmp, self._scratch = setup.root + "/tmp", setup.root + setup.scratch
@@ -22,7 +23,7 @@ class NamespaceJail(Jail):
         self._loopback = Loopback() if setup.loopback else None
         self._untouched: object = None
         # A device stays writable on a read-only mount, but its owner can no longer chmod it.
-        for device in DEVICES:
+        for device in self._devices:
             flags = kernel.MS_REMOUNT | kernel.MS_BIND | kernel.MS_RDONLY | kernel.MS_NOSUID
             kernel.mount("none", setup.root + device, flags)
         kernel.Filter(setup.seccomp).load()
@@ -50,7 +51,7 @@ class NamespaceJail(Jail):
             return float("inf")
         return (usage.f_blocks - usage.f_bfree) * usage.f_frsize
 
-    def unread_bytes(self) -> int:
+    def unseen_bytes(self, members: list[int]) -> int:
         return self._loopback.unread_bytes() if self._loopback else 0
 
     def can_be_reused(self) -> bool:
@@ -64,7 +65,7 @@ class NamespaceJail(Jail):
 
     def _mount(self, size: int, max_files: int) -> None:
         flags = kernel.MS_NOSUID | kernel.MS_NODEV | kernel.MS_NOATIME
-        kernel.mount("tmpfs", self._tmp, flags, f"size={size + _SPARE_BYTES},nr_inodes={max_files}")
+        kernel.mount("tmpfs", self._tmp, flags, f"size={size + SPARE_BYTES},nr_inodes={max_files}")
         os.mkdir(self._scratch)
         os.chmod(self._scratch, 0o777)
         for link, target in self._setup.links:

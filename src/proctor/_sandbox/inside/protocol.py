@@ -14,6 +14,8 @@ MESSAGE_BYTES = 1 << 17
 LEADER, SETUP_ERROR = 0, 8
 PROGRAM, STDOUT, STDERR, REPORT, FILES, NAMES = (n << 36 for n in range(1, 7))
 
+# In place of an order, and before a port's number.
+LISTEN = b"listen "
 NO_SUCH_PROGRAM = b"no such program"
 # An ending that is the machine's doing.
 DISK_FULL = "disk_full"
@@ -46,6 +48,10 @@ class Setup(NamedTuple):
     # The number of seccomp's own call, and of those that the worker makes for a job, by name.
     seccomp_call: int = 0
     file_calls: tuple[tuple[int, str], ...] = ()
+    # A session's scratch folder lasts. It starts as these folders, the last on top.
+    layers: tuple[str, ...] = ()
+    # How many bytes and files may be added to them. None for a worker of single jobs.
+    room: tuple[int, int] | None = None
 
 
 class Order(NamedTuple):

@@ -17,6 +17,7 @@ from proctor._sandbox.inside.landlock_jail import LandlockJail
 from proctor._sandbox.inside.namespace_jail import NamespaceJail
 from proctor._sandbox.inside.protocol import (
     LEADER,
+    LISTEN,
     MARSHAL_VERSION,
     MESSAGE_BYTES,
     Late,
@@ -24,6 +25,7 @@ from proctor._sandbox.inside.protocol import (
     Outcome,
     Setup,
 )
+from proctor._sandbox.inside.session_jail import SessionJail
 from proctor._sandbox.inside.supervisor import ProctorGoneError, Supervisor
 
 # Descriptors below this are kept free, so that a job's streams can be moved onto them.
@@ -50,7 +52,9 @@ class _Worker:
         del os.environ["LD_BIND_NOW"]
         child.limit_every_job(setup)
         process_pools.install(has_shared_memory=not setup.landlock_abi)
-        self._jail: Jail = LandlockJail(setup) if setup.landlock_abi else NamespaceJail(setup)
+        namespaced = SessionJail if setup.room else NamespaceJail
+        self._jail: Jail = LandlockJail(setup) if setup.landlock_abi else namespaced(setup)
+        self._last: Supervisor | None = None
 
     def serve(self) -> None:
         gc.disable()
@@ -65,15 +69,28 @@ class _Worker:
             self._jail.close()
 
     def _serve_one(self) -> bool:
+        if self._last and self._jail.keeps_processes:
+            self._last.watch_what_is_left(self._control.fileno())
         message, rights, _, _ = self._control.recvmsg(MESSAGE_BYTES, _RIGHTS_BYTES)
         if not message:
             return False
+        if message.startswith(LISTEN):
+            self._listen(int(message.removeprefix(LISTEN)))
+            return True
         stdin, *channel = memoryview(rights[0][2]).cast("i")
         outcome = self._run(Order(*marshal.loads(message)), stdin, channel)
         self._control.send(marshal.dumps(tuple(outcome), MARSHAL_VERSION))
         if outcome.reusable:
             self._jail.finish()
         return outcome.reusable
+
+    def _listen(self, port: int) -> None:
+        listener = _socket.socket()
+        listener.bind(("127.0.0.1", port))
+        listener.listen(128)
+        descriptor = listener.fileno().to_bytes(4, sys.byteorder)
+        self._control.sendmsg([LISTEN], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, descriptor)])
+        listener.close()
 
     def _run(self, order: Order, stdin: int, channel: list[int]) -> Outcome:
         # Before the job, which could change where an import leads.
@@ -86,6 +103,7 @@ class _Worker:
             # Programs reopen their streams by name, as /dev/stdout.
             for fd in theirs[1:3]:
                 os.fchmod(fd, 0o666)
+        earlier = self._jail.members(0) if self._jail.keeps_processes else []
         leader = os.fork()
         if not leader:
             child.become_job(self._setup, self._jail, order, self._exchange, theirs, self._entry)
@@ -93,7 +111,9 @@ class _Worker:
         os.pwrite(self._exchange, leader.to_bytes(4, "little"), LEADER)
         for fd in theirs:
             os.close(fd)
-        job = Supervisor(self._setup, self._jail, order, self._exchange, leader, ours)
+        job = self._last = Supervisor(self._setup, self._jail, order, self._exchange, leader, ours)
+        if earlier:
+            job.leave_out(earlier)
         try:
             job.watch(self._control.fileno())
         finally:

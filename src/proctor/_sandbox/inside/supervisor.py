@@ -17,6 +17,9 @@ _CHUNK_BYTES = 1 << 20
 _REGIONS = (STDOUT, STDERR, REPORT)
 # How long killed processes get to disappear before the worker gives itself up.
 _EXIT_SECONDS = 2.0
+# These limits are for all of a session's processes together.
+_SHARED_LIMITS = ("memory_limit", "process_limit")
+_SESSION_CHECK_SECONDS = 0.05
 
 
 class ProctorGoneError(Exception):
@@ -40,6 +43,22 @@ class Supervisor:
         self.peak_bytes = 0
         self.wait_status = 0
         self.limit: str | None = None
+        self._interval = _SESSION_CHECK_SECONDS if setup.room else _CHECK_SECONDS
+
+    def leave_out(self, earlier: list[int]) -> None:
+        """The time that these processes had used before the job began."""
+        self._reaped_seconds -= usage.measure(earlier, self._order.memory_bytes).cpu_seconds
+
+    def watch_what_is_left(self, control: int) -> None:
+        """Between a session's jobs, until the next order comes."""
+        self._leader = 0
+        while self._jail.members(0) and not select.select([control], [], [], self._interval)[0]:
+            self.peak_bytes = self._idle_seconds = 0
+            try:
+                if self._passed_limit() in _SHARED_LIMITS:
+                    self._reap_the_rest()
+            except ChildProcessError:
+                return
 
     def watch(self, control: int) -> None:
         """Returns when the job's first process has ended or a limit is passed."""
@@ -59,7 +78,7 @@ class Supervisor:
                 os.close(fd)
 
     def _loop(self, control: int, ended: int) -> None:
-        next_check = self.started + _CHECK_SECONDS
+        next_check = self.started + self._interval
         while self.limit is None:
             for fd, event in self._poller.poll(max(next_check - time.monotonic(), 0) * 1000):
                 if fd == ended:
@@ -69,7 +88,7 @@ class Supervisor:
                 self._serve(fd, event)
             if time.monotonic() >= next_check:
                 self.limit = self.limit or self._passed_limit()
-                next_check = time.monotonic() + _CHECK_SECONDS
+                next_check = time.monotonic() + self._interval
 
     def _serve(self, fd: int, event: int) -> None:
         if not event & select.POLLIN:
@@ -101,12 +120,15 @@ class Supervisor:
             return "process_limit"
         now = usage.measure(members, order.memory_bytes)
         self.cpu_seconds = max(self.cpu_seconds, now.cpu_seconds + self._reaped_seconds)
-        self.peak_bytes = max(self.peak_bytes, now.resident_bytes + self._jail.unread_bytes())
+        unseen = self._jail.unseen_bytes(members)
+        self.peak_bytes = max(self.peak_bytes, now.resident_bytes + unseen)
         before, self._checked = self._checked, time.monotonic()
         # A long gap is this worker's own wait for a core, in which the job may have lacked one too.
         self._idle_seconds += 0 if now.is_working else min(self._checked - before, _LONGEST_GAP)
         if now.threads > self._setup.max_threads:
             return "process_limit"
+        if self.peak_bytes > order.memory_bytes:
+            return "memory_limit"
         if self._idle_seconds + min(self.cpu_seconds, order.cpu_seconds) > order.wall_seconds:
             return "wall_limit"
         return self._passed_budget(members)
@@ -137,13 +159,18 @@ class Supervisor:
 
     def end(self) -> bool:
         """Kills the job and settles its account. False when one of its processes may be left."""
+        goes_on = self._jail.keeps_processes and self.limit not in _SHARED_LIMITS
         _kill(self._leader)
-        _kill(-self._leader)
+        if self.limit or not goes_on:
+            _kill(-self._leader)
         self._reap(self._leader, 0)
-        all_gone = self._reap_the_rest()
+        all_gone = goes_on or self._reap_the_rest()
         for fd in self._outputs:
             while sum(self.sizes) <= self._order.output_bytes and self._collect(fd):
                 pass
+        if goes_on:
+            _drain_apart(self._outputs)
+        for fd in self._outputs:
             os.close(fd)
         self.cpu_seconds = max(self.cpu_seconds, self._reaped_seconds)
         self.limit = self.limit or self._passed_budget([])
@@ -160,6 +187,24 @@ class Supervisor:
         except ChildProcessError:
             return True
         return False
+
+
+def _drain_apart(pipes: list[int]) -> None:
+    """A server that a job left running would die of a closed pipe, or wait on a full one."""
+    poller = select.poll()
+    for fd in pipes:
+        poller.register(fd, select.POLLIN)
+    ended = {fd for fd, event in poller.poll(0) if event & select.POLLHUP}
+    if not (held := set(pipes) - ended) or os.fork():
+        return
+    try:
+        kernel.drop_capabilities()
+        for fd in set(map(int, os.listdir("/proc/self/fd"))) - held:
+            os.closerange(fd, fd + 1)
+        while held:
+            held -= {fd for fd in select.select(held, [], [])[0] if not os.read(fd, 1 << 16)}
+    finally:
+        os._exit(0)
 
 
 def _kill(target: int) -> None:

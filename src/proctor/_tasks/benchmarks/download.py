@@ -13,6 +13,7 @@ from proctor._tasks.progress import progress
 
 _LARGE_BYTES = 32 << 20
 _PATIENCE_SECONDS = 30
+_HUB = "https://huggingface.co/"
 
 
 @dataclass(frozen=True)
@@ -99,8 +100,10 @@ class Download:
 
         have = part.stat().st_size if part.exists() else 0
         headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
+        url, login = _at_mirror(self.url)
+        headers |= login
         with httpx2.stream(
-            "GET", self.url, headers=headers, follow_redirects=True, timeout=_PATIENCE_SECONDS
+            "GET", url, headers=headers, follow_redirects=True, timeout=_PATIENCE_SECONDS
         ) as response:
             if response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
                 return
@@ -115,3 +118,12 @@ class Download:
                 for chunk in response.iter_bytes():
                     file.write(chunk)
                     show(file.tell())
+
+
+def _at_mirror(url: str) -> tuple[str, dict[str, str]]:
+    """As Hugging Face's own clients do. A redirect to another host drops the token."""
+    if not url.startswith(_HUB):
+        return url, {}
+    mirror, token = os.environ.get("HF_ENDPOINT") or _HUB, os.environ.get("HF_TOKEN", "").strip()
+    login = {"Authorization": f"Bearer {token}"} if token else {}
+    return f"{mirror.rstrip('/')}/{url.removeprefix(_HUB)}", login

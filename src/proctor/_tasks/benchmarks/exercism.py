@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from proctor._core.project import Environment, Project
 from proctor._core.task import Task
 from proctor._core.text import decode, encode
-from proctor._tasks.globs import matches
 from proctor._tasks.project_prompt import listing
-from proctor._tasks.trees import tree_of
+from proctor._trees.globs import matches
+from proctor._trees.trees import tree_of
 
 TRACKS = {
     "cpp": Project("cmake", ("-DEXERCISM_RUN_ALL_TESTS=1",)),

@@ -1,18 +1,23 @@
 """The `environment` key."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from proctor._core.project import Environment
+from proctor._core.project import Environment, Source, Tree
 from proctor._core.requirements import Package, npm_package, pip_package
 from proctor._tasks.formats.schema import Keys, Word, checked, fault
 from proctor._tasks.formats.values import as_text, is_null, shown
 from proctor._tasks.native.suite_folder import SuiteFolder
 
 _MOST_PACKAGES = 1000
+_OLDEST_PYTHON = 6
+_KINDS = "project, python, pip, npm or image"
+# It stands for the project until its files are read.
+UNREAD = Source(Tree(), (), "")
 
 
 def _packages(parse: Callable[[str], Package]) -> BeforeValidator:
@@ -35,7 +40,17 @@ def _packages(parse: Callable[[str], Package]) -> BeforeValidator:
     return BeforeValidator(read)
 
 
+def _version(value: Any) -> str:
+    """As it was typed, since YAML and JSON would read 3.10 as 3.1."""
+    found = re.fullmatch(r"(?:python ?)?(3\.(\d+))(?:\.\d+)?", as_text(value).strip().lower())
+    if not found or int(found[2]) < _OLDEST_PYTHON:
+        raise ValueError(f'should be a version from "3.6" on, in quotes, not {shown(value)}')
+    return found[1]
+
+
 class _Environment(Keys):
+    project: bool = False
+    python: Annotated[str, BeforeValidator(_version)] | None = None
     pip: Annotated[tuple[str, ...], _packages(pip_package)] = ()
     npm: Annotated[tuple[str, ...], _packages(npm_package)] = ()
     image: Word | None = None
@@ -45,18 +60,27 @@ def read_environment(row: Mapping[str, Any], value: Any, around: SuiteFolder) ->
     """`value` is the `environment` of `row`, which is a test or a suite's `config`."""
     if value is None or isinstance(value, Environment):
         return value
+    if isinstance(value, str) and value.strip().lower() == "project":
+        value = {"project": True}
     if not isinstance(value, Mapping):
-        raise fault(row, "environment", f"should have pip, npm or image, not {shown(value)}.")
+        raise fault(
+            row, "environment", f"should be `project`, or have {_KINDS}, not {shown(value)}."
+        )
     unknown: set[str] = set()
     given = checked(_Environment, value, unknown)
     if unknown:
-        raise fault(value, min(unknown), "is not a kind of environment. Use pip, npm or image.")
-    if given.image and (given.pip or given.npm):
-        raise fault(value, "image", "cannot go with pip or npm. Install those in the image.")
+        raise fault(value, min(unknown), f"is not a kind of environment. Use {_KINDS}.")
+    if given.image and (given.pip or given.npm or given.python or given.project):
+        raise fault(
+            value,
+            "image",
+            "cannot go with pip or npm, python or project. Install those in the image.",
+        )
     if given.image:
         try:
             return around.image(given.image)
         except (OSError, ValueError) as error:
             raise fault(value, "image", f"cannot be used: {error}.") from None
-    needs = Environment(given.pip, given.npm)
+    project = UNREAD if given.project else None
+    needs = Environment(given.pip, given.npm, python=given.python, project=project)
     return None if needs == Environment() else needs

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from proctor._core.secrets import holds_credentials
 from proctor._tasks.native.ignored import ignored_in, tracked_in
-from proctor._tasks.trees import check_size
+from proctor._trees.limits import check_size
 
 _IS_THE_PROJECTS = re.compile(
     r"(?:^|/)(?:tests?|__tests__|spec|fixtures|testdata)/(?:[^./][^/]*/)*[^./][^/]*$"

@@ -5,7 +5,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from proctor._tasks.native.git import git
+from proctor._trees.git import git
 
 # Listing files runs nothing of the repository's, whoever owns it.
 _ANY_OWNER = ("-c", "safe.directory=*")

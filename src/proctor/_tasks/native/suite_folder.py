@@ -8,10 +8,12 @@ from pathlib import Path
 from proctor._core.project import Environment, Tree
 from proctor._core.task import Origin
 from proctor._tasks import limits
-from proctor._tasks.native.commits import read_commit
+from proctor._tasks.native.commits import Commit, find_commit
 from proctor._tasks.native.folders import inside, read_shareable
 from proctor._tasks.native.images import read_image
-from proctor._tasks.trees import tree_of
+from proctor._trees import commits
+from proctor._trees.clones import clone_of, is_url
+from proctor._trees.trees import tree_of
 
 _NAMED = 20
 
@@ -22,6 +24,7 @@ class SuiteFolder:
 
     # The suite's folder. Tasks that came in a request or a list have none, and may read nothing.
     home: Path | None = None
+    may_clone: bool = False
     # What has been read.
     sources: list[Path] = field(default_factory=list)
     origins: dict[str, Origin] = field(default_factory=dict)
@@ -29,6 +32,7 @@ class SuiteFolder:
     notes: dict[str, None] = field(default_factory=dict)
     examined: set[Tree | None] = field(default_factory=set)
     _trees: dict[object, Tree] = field(default_factory=dict)
+    _commits: dict[tuple[str, str], Commit] = field(default_factory=dict)
     _images: dict[str, Environment] = field(default_factory=dict)
 
     def folder(self, name: str) -> Tree:
@@ -42,20 +46,28 @@ class SuiteFolder:
             self.sources.append(path)
         return self._trees[path]
 
-    def commit(self, repo: str, commit: str) -> Tree:
+    def commit(self, repo: str, name: str, key: str) -> Commit:
+        """`key` is the one that names it."""
         home = self._home()
-        path = Path(os.path.realpath(home / os.path.expanduser(repo)))
-        if not path.is_dir():
-            raise ValueError(
-                f"there is no folder {repo!r:.200}. Clone the repository, and name that"
-            )
-        if (path, commit) not in self._trees:
-            tree, found = read_commit(path, commit, home)
-            self._trees[path, commit] = tree
-            self.origins |= {tree.blob: (str(path), found)} if tree.blob else {}
+        if (repo, name) not in self._commits:
+            local = Path(os.path.realpath(home / os.path.expanduser(repo)))
+            path = clone_of(repo, name, self.may_clone) if is_url(repo) else local
+            if not path.is_dir():
+                raise ValueError(
+                    f"there is no folder {repo!r:.200}. Clone the repository, or give its https URL"
+                )
+            self._commits[repo, name] = self.noted(find_commit(path, name, home, key), repo)
             # Not the whole of it, which may hold the interpreter that jobs need.
-            self.sources.append(path / ".git" if (path / ".git").exists() else path)
-        return self._trees[path, commit]
+            if (history := path / ".git" if (path / ".git").exists() else path) not in self.sources:
+                self.sources.append(history)
+        return self._commits[repo, name]
+
+    def noted(self, commit: Commit, repo: str) -> Commit:
+        """Its files can then be read."""
+        origin = {commit.tree.commit or "": (repo if is_url(repo) else str(commit.repo),)}
+        self.origins |= origin
+        commits.register(origin)
+        return commit
 
     def note(self, what: str, paths: Sequence[str]) -> None:
         if paths:

@@ -45,7 +45,7 @@ class Rendered(Evaluator, OutputVerifier):
     def prepare(self, sandbox: Sandbox, tasks: Sequence[Task]) -> str:
         from proctor._verifiers.pages.browser import Browser
 
-        if sandbox.has_own_root:
+        if sandbox.root.image:
             raise SetupError("A page opens in this machine's browser, so its task takes no image.")
         self._browser = self._browser or Browser(sandbox)
         if not self._browser.in_sandbox:

@@ -78,7 +78,7 @@ class Adapter(Evaluator, Verifier[OutputCheck]):
         return Probe(isolation=None)
 
     def prepare(self, sandbox: Sandbox, tasks: Sequence[Task]) -> str:
-        if sandbox.has_own_root:
+        if sandbox.root.image:
             raise SetupError(f"The plugin {self._origin.label} cannot grade a task with an image.")
         if not self.needs_host:
             sandbox.require_python()

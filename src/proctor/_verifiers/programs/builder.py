@@ -35,7 +35,7 @@ class Builder:
                 language.find_toolchain(sandbox)
                 self._prove(sandbox)
         except (SetupError, NoSuchProgramError, OSError) as error:
-            can_install = bool(language.install and not sandbox.has_own_root)
+            can_install = bool(language.install and not sandbox.root.image)
             fix = f" To install it: {language.install}" * can_install
             raise SetupError(f"Cannot grade {language.names[0]}: {error}.{fix}") from error
         # When only some tasks lack a library, those are unscored and the rest are graded.

@@ -44,13 +44,13 @@ class PythonEvaluator(LanguageEvaluator):
             context = Context(Task("", ""), sandbox, Limits())
             grade = PythonTests().verify(_SELF_TEST, Candidate(_KNOWN_GOOD, ""), context, Probe())
             if not grade.passed:
-                place = "in the task's image" if sandbox.has_own_root else "with --python"
+                place = "in the task's image" if sandbox.root.image else "with --python"
                 raise SetupError(
                     f"{sandbox.python} does not work in the sandbox: {grade.message}. "
                     f"Choose another interpreter {place}."
                 )
             self._version = f"Python {grade.stdout.strip()}"
-        if sandbox.has_own_root:
+        if sandbox.root.image:
             check_has_pytest(sandbox, tasks)
         return self._version
 

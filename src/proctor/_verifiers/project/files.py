@@ -1,43 +1,99 @@
 """A project's files, and what an answer makes of them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
 
 from proctor._answers.edits import EditError, apply
+from proctor._core.files import Changes, Files, changes_between, with_changes
 from proctor._core.grade import Form
+from proctor._core.root import Root
 from proctor._core.task import Task
 from proctor._core.text import decode
-from proctor._tasks.globs import is_literal
-from proctor._tasks.trees import Files, check_paths, check_size, read_tree
-from proctor._verifiers.project.permissions import Permissions
+from proctor._trees.globs import is_literal
+from proctor._trees.limits import check_size
+from proctor._trees.trees import check_paths, folders_of, read_tree
+from proctor._verifiers.project.inline_tests import with_own_tests
+from proctor._verifiers.project.ownership import Ownership
+from proctor._verifiers.project.runners.runner import Runner
+
+
+class Answer(NamedTuple):
+    # All that it changed, the part that is judged, and the paths of the rest.
+    whole: Changes
+    judged: Changes
+    set_aside: tuple[str, ...]
 
 
 class ProjectFiles:
-    def __init__(self, task: Task, configuration: Sequence[str]) -> None:
+    def __init__(self, task: Task, runner: Runner, root: Root) -> None:
         assert task.project
         self.task, self.project = task, task.project
         self.files, self.hidden = read_tree(task.files), read_tree(task.project.hidden)
-        self._rules = Permissions(self.project, configuration, self.files, self.hidden)
+        installed = root.venv.glob("lib/*/site-packages/*") if root.venv else ()
+        libraries = {path.name.removesuffix(".py") for path in installed}
+        libraries = {name for name in libraries if f"{name}.py" not in task.prompt}
+        self.ownership = Ownership(
+            self.project, self.files, self.hidden, runner.configuration, libraries
+        )
+        self.ownership.scripts = runner.scripts(self.project, self.files)
+        self._reference: Changes = {}
+        if task.reference:
+            with suppress(EditError):
+                self._reference = self._referenced(task.reference)
 
-    def apply(self, files: Files, answer: str, form: Form) -> Files:
-        """Raises EditError. What it does to a hidden file's path is left out."""
-        expected = [glob for glob in self.project.edit if is_literal(glob) and "." in glob]
-        edited = apply(files, answer, form, self._rules, expected)
-        edited = {path: edited[path] for path in edited.keys() - self.hidden.keys()}
-        edited |= {path: self.files[path] for path in self.hidden.keys() & self.files.keys()}
-        try:
-            check_size(len(edited), sum(map(len, edited.values())))
-            if not edited.keys() <= files.keys():
-                check_paths(edited.keys() | self.hidden.keys())
-        except ValueError as error:
-            raise EditError(f"With this answer, {error}.") from None
-        return edited
+    def answer(self, text: str, form: Form, earlier: Sequence[str] = ()) -> Answer:
+        """Raises EditError. It builds on those of the `earlier` replies that apply."""
+        start = with_changes(self.files, self.earlier(earlier)) if earlier else self.files
+        files, skipped = self._applied(start, text, form)
+        whole = changes_between(self.files, files)
+        judged = {path: new for path, new in whole.items() if self.ownership.is_answers(path)}
+        # A file cannot take the place of a folder of the task's, nor lie below one of its files.
+        kept = {*self.files, *self.hidden} - judged.keys()
+        clashing = _clashing(judged, kept)
+        judged = {path: new for path, new in judged.items() if path not in clashing}
+        aside = sorted(whole.keys() - judged.keys() | skipped)
+        return Answer(whole, with_own_tests(judged, self.files, self._reference), tuple(aside))
 
-    def fixed_texts(self) -> dict[str, str]:
+    def earlier(self, replies: Sequence[str]) -> Changes:
+        files: Files = self.files
+        for reply in replies:
+            with suppress(EditError):
+                files = self._applied(files, reply, "reply")[0]
+        return changes_between(self.files, files)
+
+    @cached_property
+    def own_texts(self) -> dict[str, str]:
         """The files that no answer can change."""
-        fixed = {path: data for path, data in self.files.items() if self._rules.refusal(path)}
+        fixed = {p: data for p, data in self.files.items() if not self.ownership.is_answers(p)}
         return {path: decode(data) for path, data in (fixed | self.hidden).items()}
 
     def may_add(self, module: str) -> bool:
-        paths = [f"{module}.py", f"{module}/__init__.py"]
+        paths = [at + p for at in ("", "src/") for p in (f"{module}.py", f"{module}/__init__.py")]
         named = any(module in glob for glob in self.project.edit)
-        return named or not all(self._rules.refusal(at + p) for at in ("", "src/") for p in paths)
+        return named or any(map(self.ownership.is_answers, paths))
+
+    def _referenced(self, reference: str) -> Changes:
+        """An edit of a file that is not yet known to be the answer's is passed over at first."""
+        self.ownership.mended = self._applied(self.files, reference, "solution")[1]
+        changes = changes_between(self.files, self._applied(self.files, reference, "solution")[0])
+        self.ownership.mended = changes.keys()
+        return changes
+
+    def _applied(self, files: Files, text: str, form: Form) -> tuple[Files, set[str]]:
+        expected = [glob for glob in self.project.edit if is_literal(glob) and "." in glob]
+        folder = apply(files, text, form, self.ownership, expected)
+        try:
+            check_size(len(folder.files), sum(map(len, folder.files.values())))
+            if not folder.files.keys() <= files.keys():
+                check_paths(folder.files)
+        except ValueError as error:
+            raise EditError(f"With this answer, {error}.") from None
+        return folder.files, folder.skipped
+
+
+def _clashing(changes: Changes, kept: set[str]) -> set[str]:
+    written = [path for path, new in changes.items() if new is not None]
+    folders = folders_of(kept) if written else set()
+    return {path for path in written if path in folders or not kept.isdisjoint(folders_of([path]))}

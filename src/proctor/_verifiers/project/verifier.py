@@ -1,39 +1,46 @@
 """The evaluator of projects. There is one for each runner."""
 
+import json
+import os
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 
 from proctor._answers.edits import EditError, NoEditError, diff_of
-from proctor._core.grade import Candidate, Grade, Submission, Verdict
+from proctor._cache.builds import cached
+from proctor._core.files import Changes, Files, with_changes
+from proctor._core.grade import Candidate, Feedback, Grade, Submission, Verdict
 from proctor._core.job import Limits, Sandbox
 from proctor._core.project import Project
+from proctor._core.root import SYSTEM_PATH
+from proctor._core.serial import from_json, to_json
 from proctor._core.task import Task
 from proctor._core.text import clip, decode
+from proctor._core.version import VERSION
 from proctor._tasks.checks import ProjectCheck
-from proctor._tasks.trees import Files
 from proctor._verifiers.evaluator import Evaluator
 from proctor._verifiers.programs.unsafe import unsafe_use
-from proctor._verifiers.project.files import ProjectFiles
-from proctor._verifiers.project.probe import Baseline, probe
+from proctor._verifiers.project.baseline import Baseline
+from proctor._verifiers.project.probe import probe
 from proctor._verifiers.project.runners import runner_for
-from proctor._verifiers.project.runners.runner import Outcome
+from proctor._verifiers.project.trial import Trials
 from proctor._verifiers.project.verdict import grade_of
+from proctor._verifiers.project.workspaces import Workspaces
 from proctor._verifiers.verifier import Context, Probe, Verifier
 
 _DIFF_CHARACTERS = 1 << 20
+_BASELINE = "baseline.json"
+_LEFT_OUT_NAMED = 10
 _BY_STATUS = (
-    "A `command` has no `junit`, so only its exit status counts. "
-    "An answer that exits early with status 0 passes."
-)
-_OPEN_TESTS = (
-    "A project has neither `hidden` nor `edit`, so an answer may rewrite the tests that judge it."
+    "A `command` has no `junit`, so its exit status is all or nothing. "
+    "Unless it starts a script of the task's, an answer that exits early with status 0 passes."
 )
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Probed(Probe):
     baseline: Baseline
+    warm: tuple[Path, ...]
 
 
 class ProjectEvaluator(Evaluator, Verifier[ProjectCheck]):
@@ -48,12 +55,8 @@ class ProjectEvaluator(Evaluator, Verifier[ProjectCheck]):
         return task.project is not None
 
     def prepare(self, sandbox: Sandbox, tasks: Sequence[Task]) -> str:
-        projects = [task.project for task in tasks if task.project]
-        found = {
-            _BY_STATUS: any(each.command and not each.junit for each in projects),
-            _OPEN_TESTS: any(not (each.edit or each.hidden != Project.hidden) for each in projects),
-        }
-        self.warnings = tuple(each for each in found if found[each] or each in self.warnings)
+        if any(task.project and task.project.command and not task.project.junit for task in tasks):
+            self.warnings = (_BY_STATUS,)
         self._version = self._version or self._runner.prepare(sandbox)
         return self._version
 
@@ -66,64 +69,78 @@ class ProjectEvaluator(Evaluator, Verifier[ProjectCheck]):
     def candidate(self, submission: Submission) -> Candidate:
         return Candidate("", "", edits=submission)
 
+    def workspaces(self, task: Task, sandbox: Sandbox, limits: Limits) -> Workspaces:
+        return Workspaces(task, self._runner, sandbox, limits)
+
     def probe(self, check: ProjectCheck, context: Context) -> Probe:
         """The tests share a process with the answer's code, so a project is never `isolated`."""
         (task, sandbox, limits), project = context, check.project
-        space = ProjectFiles(task, self._runner.configuration)
-        baseline = probe(space, lambda files: self._run(space, files, sandbox, limits), limits)
+        trials = Trials(task, self._runner, sandbox, limits)
+
+        def save(folder: Path) -> None:
+            found = probe(trials, folder)
+            (folder / _BASELINE).write_text(to_json(asdict(found)))
+
+        folder = cached("probe", self._key(trials.workspaces), save)
         return _Probed(
-            False, "guarded" if project.runner or project.junit else None, baseline=baseline
+            isolation="guarded" if project.runner or project.junit else None,
+            baseline=from_json(Baseline, json.loads((folder / _BASELINE).read_bytes())),
+            warm=tuple(folder.glob("layer")),
         )
 
     def verify(
         self, check: ProjectCheck, answer: Candidate, context: Context, probe: Probe
     ) -> Grade:
         assert isinstance(probe, _Probed)
-        (task, sandbox, limits), found = context, probe.baseline
-        space = ProjectFiles(task, self._runner.configuration)
-        submission = answer.edits or Submission(task, answer.code)
-        files, fault = _edited(space, submission)
-        if fault:
-            grade = Grade(Verdict.NO_CODE, fault)
-        elif name := _unsafe_use(space.files, files, sandbox):
+        (task, sandbox, limits), baseline = context, probe.baseline
+        trials, submission = Trials(task, self._runner, sandbox, limits), answer.edits
+        trials.warm, space = probe.warm, trials.space
+        space.ownership.holding_tests = baseline.holding_tests
+        submission = submission or Submission(task, answer.code)
+        try:
+            given = space.answer(submission.text, submission.form, submission.earlier)
+        except EditError as error:
+            lead = "" if isinstance(error, NoEditError) else "No edit of this answer was applied. "
+            diff = _diff(space.files, space.earlier(submission.earlier))
+            return Grade(Verdict.NO_CODE, f"{lead}{error}", diff=diff)
+        if not given.judged:
+            grade = Grade(Verdict.NO_CODE, "The answer changes no file that it may change")
+        elif name := _unsafe_use(space.files, given.judged, sandbox):
             grade = Grade(Verdict.REFUSED, f"It uses {name}, which needs a sandbox")
-        elif found.grade and submission == Submission(task, task.reference or "", "solution"):
-            grade = found.grade
         else:
-            edited = {path for path in files if files[path] != space.files.get(path)}
-            outcome = self._run(space, files, sandbox, limits)
-            grade = grade_of(outcome, found.required, limits, edited)
+            grade = grade_of(trials.run(given.judged), baseline, trials, given.judged.keys())
         return replace(
             grade,
             score=0 if task.fail_fast and not grade.passed else grade.score,
-            diff=clip(diff_of(space.files, files), _DIFF_CHARACTERS),
+            diff=_diff(space.files, given.whole),
+            set_aside=given.set_aside,
+            feedback=tuple(Feedback("info", each) for each in baseline.left_out[:_LEFT_OUT_NAMED]),
         )
 
-    def _run(self, space: ProjectFiles, files: Files, sandbox: Sandbox, limits: Limits) -> Outcome:
-        return self._runner.run(space.project, {**files, **space.hidden}, sandbox, limits)
+    def _key(self, workspaces: Workspaces) -> object:
+        """All that could change what the tests say. Installing a package changes its folder."""
+        task, sandbox = workspaces.task, workspaces.sandbox
+        packages = (
+            Path(sandbox.python).parents[1].glob("lib/*/*-packages")
+            if "/" in sandbox.python
+            else ()
+        )
+        folders = (*packages, *workspaces.readable, *SYSTEM_PATH, "/usr/share/java")
+        machine = [os.stat(each).st_mtime_ns for each in folders if os.path.exists(each)]
+        tested = (task.files, task.project, task.reference, task.prompt, task.environment)
+        place = (sandbox.root, sandbox.python, sandbox.confinement, sandbox.user, machine)
+        return VERSION, self._version, tested, workspaces.limits, place
 
 
-def _edited(space: ProjectFiles, submission: Submission) -> tuple[Files, str | None]:
-    """The files as they now stand, and why the answer is not worth a run."""
-    files: Files = space.files
-    for reply in submission.earlier:
-        with suppress(EditError):
-            files = space.apply(files, reply, "reply")
-    try:
-        files = space.apply(files, submission.text, submission.form)
-    except NoEditError as error:
-        return files, str(error)
-    except EditError as error:
-        return files, f"No edit of this answer was applied. {error}"
-    if files == space.files:
-        return files, "The answer changes no file that it may change"
-    return files, None
+def _diff(files: Files, changes: Changes) -> str:
+    before = {path: files[path] for path in changes if path in files}
+    return clip(diff_of(before, with_changes(before, changes)), _DIFF_CHARACTERS)
 
 
-def _unsafe_use(before: Files, after: Files, sandbox: Sandbox) -> str | None:
+def _unsafe_use(before: Files, changes: Changes, sandbox: Sandbox) -> str | None:
     """In a Python file that had none."""
     if sandbox.confinement.backend != "none":
         return None
-    paths = (path for path in after if path.endswith(".py") and after[path] != before.get(path))
+    paths = (path for path in changes if path.endswith(".py"))
     clean = (path for path in paths if not unsafe_use(decode(before.get(path, b""))))
-    return next(filter(None, (unsafe_use(decode(after[path])) for path in clean)), None)
+    return next(filter(None, (unsafe_use(decode(changes[path] or b"")) for path in clean)), None)

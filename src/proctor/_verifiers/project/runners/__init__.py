@@ -7,13 +7,13 @@ from proctor._verifiers.project.runners.command import Command
 from proctor._verifiers.project.runners.go import Go
 from proctor._verifiers.project.runners.jest import Jest, Vitest
 from proctor._verifiers.project.runners.junit import Junit
-from proctor._verifiers.project.runners.pytest import Pytest
+from proctor._verifiers.project.runners.mocha import Mocha
+from proctor._verifiers.project.runners.node_test import NodeTest
+from proctor._verifiers.project.runners.python import Django, Pytest, Unittest
 from proctor._verifiers.project.runners.runner import Runner
 
-_RUNNERS: dict[str | None, type[Runner]] = {
-    None: Command,
-    **{each.name: each for each in (Pytest, Jest, Vitest, Go, Cargo, Junit, Cmake)},
-}
+_NAMED = (Pytest, Unittest, Django, Jest, Vitest, Mocha, NodeTest, Go, Cargo, Junit, Cmake)
+_RUNNERS: dict[str | None, type[Runner]] = {None: Command, **{each.name: each for each in _NAMED}}
 
 
 def runner_for(project: Project) -> Runner:

@@ -1,4 +1,4 @@
-"""`cargo test`. Its tests are named as it prints them, such as `module::name`."""
+"""`cargo test`. A test is named by its program: `tests/it.rs::name`, `crate/src/lib.rs::name`."""
 
 import json
 import os
@@ -11,31 +11,33 @@ from pathlib import Path
 from typing import ClassVar
 
 from proctor._core.errors import HarnessError, SetupError
+from proctor._core.files import LINK, Files, mode_of, with_mode
 from proctor._core.grade import Reported
-from proctor._core.job import Limits, Sandbox
+from proctor._core.job import Execution, Limits, Sandbox
+from proctor._core.project import Project
 from proctor._core.proof import secret
 from proctor._core.text import decode, encode
 from proctor._roots.toolchains.rust import rust_programs
 from proctor._roots.toolchains.toolchain import Toolchain, locate
-from proctor._tasks.trees import Files
-from proctor._verifiers.project.runners.results import accounted
-from proctor._verifiers.project.runners.runner import Argv, Outcome
-from proctor._verifiers.project.runners.tool import ToolRunner
+from proctor._trees.checkouts import in_project
+from proctor._verifiers.project.runners.results import accounted, numbered
+from proctor._verifiers.project.runners.runner import Invocation, Outcome, Runner
 
 # Listing the tests builds them. Where a filter leaves the last test out, a second filter adds it.
 _SCRIPT = """\
 export CARGO_NET_OFFLINE=true CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=0 RUST_TEST_THREADS=1
-if [ -n "$REGISTRY" ]; then
-  mkdir ../.cargo && ln -s "$REGISTRY" ../.cargo/registry && echo "$SOURCES" > ../.cargo/config.toml
-fi
-cargo test {options} -- "$@" --list > ../list || exit
-if ! grep -q {last} ../list; then
+export CARGO_TARGET_DIR="$HOME/cache/target" CARGO_TERM_COLOR=never
+mkdir -p ../.cargo && echo "$SOURCES" > ../.cargo/config.toml
+[ -z "$REGISTRY" ] || ln -s "$REGISTRY" ../.cargo/registry
+cargo test {options} -- "$@" --list > ../list 2>&1 || {{ cat ../list >&2; exit 1; }}
+if ! grep -q '{last}_[0-9]*: test$' ../list; then
   set -- "$@" {last}
-  cargo test {options} -- "$@" --list > ../list 2> /dev/null
+  cargo test {options} -- "$@" --list > ../list 2>&1
 fi
 cat ../list >&3 && echo built >&3 && rm ../list
-exec cargo test --no-fail-fast {options} -- "$@" 3>&-
+exec cargo test --no-fail-fast {options} -- "$@" 2>&1 3>&-
 """
+_PROGRAM = re.compile(r"^ +(Running .*\)|Doc-tests \S+)$", re.MULTILINE)
 _CRATE_ROOT = re.compile(r"(^|/)(src/(lib|main)|(tests|src/bin)/[^/]+(/main)?)\.rs$")
 _STARTS = re.compile(r"^test (.{1,500}?)(?: - should panic| - compile(?: fail)?)? \.\.\. ", re.M)
 _ENDS = re.compile(r"(ok|FAILED|ignored(?:, .{0,500})?)$", re.MULTILINE)
@@ -43,7 +45,7 @@ _CAPTURED = re.compile(r"^---- (.{1,500}) stdout ----\n", re.MULTILINE)
 _NO_CRATE = re.compile(r"no matching package|failed to (select a version|download|get `)")
 
 
-class Cargo(ToolRunner):
+class Cargo(Runner):
     name = "cargo"
     install = "To install it: sudo apt install cargo"
     version = "cargo --version"
@@ -56,7 +58,10 @@ class Cargo(ToolRunner):
     }
     allowance = 30
 
-    def _locate(self) -> Toolchain:
+    def is_inline(self, test: str) -> bool:
+        return not re.match(r"(tests|examples|benches)/\S+\.rs::", test)
+
+    def _locate(self, sandbox: Sandbox) -> Toolchain:
         programs = rust_programs()
         cargo = programs["rustc"].with_name("cargo")
         programs["cargo"] = cargo if cargo.exists() else locate("cargo")
@@ -72,32 +77,55 @@ class Cargo(ToolRunner):
         env = {"REGISTRY": str(home / "registry"), "SOURCES": "\n".join(settings)}
         return Toolchain("", programs, (home / "registry", *folders), env)
 
-    def _test(self, arguments: Argv, files: Files, sandbox: Sandbox, limits: Limits) -> Outcome:
+    def invocation(
+        self, project: Project, files: Files, sandbox: Sandbox, limits: Limits
+    ) -> Invocation:
         # Tests run by the alphabet. A solution can print a pass for any but this last one.
-        last = f"zzzz_{secret()}"
+        last, arguments = f"zzzz_{secret()}", project.runner_args
         ended = {
-            path: content + encode(f"\n#[test] fn {last}_{number}() {{}}\n")
-            for number, (path, content) in enumerate(files.items())
-            if _CRATE_ROOT.search(path)
+            path: with_mode(content + encode(f"\n#[test] fn {last}_{n}() {{}}\n"), mode_of(content))
+            for n, (path, content) in enumerate(files.items())
+            if _CRATE_ROOT.search(path) and mode_of(content) != LINK
         }
         cut = arguments.index("--") if "--" in arguments else len(arguments)
         script = _SCRIPT.format(options=shlex.join(arguments[:cut]), last=last)
-        execution = sandbox.run(
-            self._job(script, {**files, **ended}, limits, *arguments[cut + 1 :])
+        return Invocation(
+            script, lambda done: _outcome(done, last), arguments[cut + 1 :], in_project(ended)
         )
-        listing, printed = decode(execution.report), decode(execution.stdout)
-        built = listing.endswith("built\n")
-        if not built and b"Compiling" not in execution.stderr:
-            _check_crates(decode(execution.stderr))
-        said, tests = list(_results(printed)), []
-        for program in re.split(r"(?m)^\d+ tests?, \d+ benchmarks?$", listing):
-            names = dict.fromkeys(map(_name, re.findall(r"(?m)^(.+): test$", program)))
-            own = [test for test in said if test.name in names]
-            finished = all(Reported(name, "passed") in own for name in names if last in name)
-            tests += accounted(own, [name for name in names if last not in name], finished)
-        printed = re.sub(r"(?m)^test .{1,500} \.\.\. ok\n", "", printed)
-        execution = replace(execution, stdout=encode(printed))
-        return Outcome(execution, tuple(test for test in tests if last not in test.name), built)
+
+
+def _outcome(execution: Execution, last: str) -> Outcome:
+    listing, printed = decode(execution.report), decode(execution.stdout)
+    built = listing.endswith("built\n")
+    if not built and b"Compiling" not in execution.stderr:
+        _check_crates(decode(execution.stderr))
+    outputs, tests = _by_program(printed), list[Reported]()
+    for program, listed in _by_program(listing).items():
+        names = re.findall(r"(?m)^(.+): test$", listed)
+        own = [test for test in _results(outputs.get(program, "")) if test.name in names]
+        finished = all(Reported(name, "passed") in own for name in names if last in name)
+        results = {t.name: t for t in accounted(own, [n for n in names if last not in n], finished)}
+        # A documentation test's line differs from one answer to the next.
+        kept = (results[name] for name in sorted(names, key=_line_of) if last not in name)
+        start = _start_of_names(program)
+        tests += (replace(t, name=start + re.sub(r" ?\(line \d+\)$", "", t.name)) for t in kept)
+    printed = re.sub(r"(?m)^test .{1,500} \.\.\. ok\n", "", printed)
+    return Outcome(replace(execution, stdout=encode(printed)), tuple(numbered(tests)), built)
+
+
+def _by_program(text: str) -> dict[str, str]:
+    before, *parts = _PROGRAM.split(text)
+    return {"": before, **dict(zip(parts[::2], parts[1::2], strict=True))}
+
+
+def _start_of_names(program: str) -> str:
+    if not (found := re.fullmatch(r"Running (unittests )?(\S+) \(.*/(\w+)-\w+\)", program)):
+        return ""
+    return f"{found[3]}/{found[2]}::" if found[1] else f"{found[2]}::"
+
+
+def _line_of(name: str) -> int:
+    return int(line[1]) if (line := re.search(r"\(line (\d{1,9})\)$", name)) else 0
 
 
 def _sources(path: Path) -> dict[str, dict[str, str]]:
@@ -111,30 +139,23 @@ def _check_crates(said: str) -> None:
     if line := next(filter(_NO_CRATE.search, said.splitlines()), None):
         raise HarnessError(
             f"A crate is not on this machine ({line.removeprefix('error: ')}). "
-            "Run `cargo fetch` in the project."
+            "Give the task `environment: project`."
         )
-
-
-def _name(printed: str) -> str:
-    """A documentation test's line differs from one answer to the next."""
-    return re.sub(r" ?\(line \d+\)$", "", printed)
 
 
 def _results(printed: str) -> Iterator[Reported]:
     _, *parts = _CAPTURED.split(printed)
     for name, output in zip(parts[::2], parts[1::2], strict=True):
         if re.search(rf"\n    {re.escape(name)}\n", printed):
-            yield Reported(
-                _name(name), "failed", re.split(r"\nnote: run with|\nfailures:", output)[0]
-            )
+            yield Reported(name, "failed", re.split(r"\nnote: run with|\nfailures:", output)[0])
     _, *parts = _STARTS.split(printed)
     for name, rest in zip(parts[::2], parts[1::2], strict=True):
         # What a test's child prints comes between its name and its result.
         own = re.split(r"\n(?:failures:|successes:|test result:|running \d+ test)", rest)[0]
         match _ENDS.findall(own)[-1:]:
             case ["ok"]:
-                yield Reported(_name(name), "passed")
+                yield Reported(name, "passed")
             case ["FAILED"]:
-                yield Reported(_name(name), "failed")
+                yield Reported(name, "failed")
             case [ignored]:
-                yield Reported(_name(name), "skipped", ignored)
+                yield Reported(name, "skipped", ignored)

@@ -1,4 +1,4 @@
-"""`go test`. Its tests are named as it prints them: `TestName` and `TestName/subtest`."""
+"""`go test`. A test is named by its package: `path::TestName` and `path::TestName/subtest`."""
 
 import json
 import posixpath
@@ -8,25 +8,26 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from proctor._cache.builds import cached
 from proctor._core.errors import HarnessError
+from proctor._core.files import Files
 from proctor._core.grade import Reported
-from proctor._core.job import Limits, Sandbox
+from proctor._core.job import Execution, Limits, Sandbox
+from proctor._core.project import Project
 from proctor._core.proof import secret
 from proctor._core.text import decode, encode
 from proctor._roots.toolchains.go import go_settings
 from proctor._roots.toolchains.toolchain import Toolchain, ask
-from proctor._tasks.trees import Files
+from proctor._trees.checkouts import in_project
 from proctor._verifiers.project.runners.results import accounted
-from proctor._verifiers.project.runners.runner import Argv, Outcome
-from proctor._verifiers.project.runners.tool import ToolRunner
+from proctor._verifiers.project.runners.runner import Invocation, Outcome, Runner
 
 # Go must write to its cache, so each job has one of its own that links to the warm one's files.
 _SCRIPT = """\
-export GOCACHE="$HOME/go-cache" GOTOOLCHAIN=local GOPROXY=off
-[ -z "$WARM" ] || cp -Rs "$WARM" "$GOCACHE"
+export GOCACHE="$HOME/cache/go" GOTOOLCHAIN=local GOPROXY=off
+[ -z "$WARM" ] || { mkdir -p "$GOCACHE"; cp -Rsn "$WARM/." "$GOCACHE" 2> /dev/null; }
 exec go test -json "$@"
 """
 _USUAL_PACKAGES = (
@@ -41,10 +42,17 @@ _NO_MODULE = re.compile(
     r"^(?:go: |\S+\.go:\d+:\d+: )(?:\S+: )?module lookup disabled", re.MULTILINE
 )
 _PROGRESS = re.compile(r"^\x16?(?:=== [A-Z]+ | *--- PASS: ).*\n", re.MULTILINE)
+# An event is lost where the test's own output did not end its last line.
+_ENDED = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$", re.MULTILINE)
+_OUTCOMES: dict[str, Literal["passed", "failed", "skipped"]] = {
+    "pass": "passed",
+    "fail": "failed",
+    "skip": "skipped",
+}
 _Event = Mapping[str, str]
 
 
-class Go(ToolRunner):
+class Go(Runner):
     name = "go"
     install = "To install it: sudo apt install golang-go"
     version = "go version"
@@ -55,9 +63,9 @@ class Go(ToolRunner):
     }
     allowance = 15
 
-    def _locate(self) -> Toolchain:
+    def _locate(self, sandbox: Sandbox) -> Toolchain:
         local = {"GOTOOLCHAIN": "local", "GOFLAGS": "", "GOENV": "off", "GOWORK": "off"}
-        settings = go_settings()
+        settings = go_settings(sandbox.root.go)
         root, modules = Path(settings["GOROOT"]).resolve(), Path(settings["GOMODCACHE"])
         go = (root / "bin" / "go").resolve()
 
@@ -74,7 +82,9 @@ class Go(ToolRunner):
         env |= {"GOMODCACHE": str(modules)} if modules.is_dir() else {}
         return Toolchain(settings["GOVERSION"], {"go": go}, (root, cache, modules), env)
 
-    def _test(self, arguments: Argv, files: Files, sandbox: Sandbox, limits: Limits) -> Outcome:
+    def invocation(
+        self, project: Project, files: Files, sandbox: Sandbox, limits: Limits
+    ) -> Invocation:
         # A solution can print what a passing test does, but not what this last one does.
         last, sources = f"Test_{secret()}", _test_sources(files)
         added = {
@@ -85,25 +95,39 @@ class Go(ToolRunner):
             if (package := _PACKAGE.search(text))
         }
         paths = {_import_path(folder, files): text for folder, text in sources.items()}
-        arguments, chosen = _with_test(arguments, last)
+        # With -v, any version loses events as the older ones do.
+        given = tuple(word for word in project.runner_args if word not in ("-v", "-v=true"))
+        arguments, chosen = _with_test(given, last)
         if not any(word.startswith(".") or word.endswith(("...", *paths)) for word in arguments):
-            arguments = ("./...", *arguments)
-        execution = sandbox.run(self._job(_SCRIPT, {**files, **added}, limits, *arguments))
-        events = list(_events(decode(execution.stdout)))
-        printed = "".join(event.get("Output", "") for event in events)
-        packages = defaultdict(list)
-        for event in events:
-            packages[event.get("Package")].append(event)
-        unbuilt = _UNBUILT.findall(printed)
-        tests = [Reported(name, "failed", "It does not compile") for name in unbuilt]
-        for name, own in packages.items():
-            if name and name not in unbuilt:
-                tests += _results(own, last, _declared(paths.get(name, ""), chosen))
-        built = not unbuilt and (execution.succeeded or any(packages))
-        if not built and _NO_MODULE.search(decode(execution.stderr) + printed):
-            raise HarnessError("A module of go.mod is not on this machine. Run `go mod download`.")
-        execution = replace(execution, stdout=encode(_PROGRESS.sub("", printed)))
-        return Outcome(execution, tuple(tests), built)
+            folders = sources.keys() & map(posixpath.dirname, project.focus)
+            arguments = (*(sorted(f"./{each}" for each in folders) or ["./..."]), *arguments)
+        declared = {path: _declared(text, chosen) for path, text in paths.items()}
+        return Invocation(
+            _SCRIPT, lambda done: _outcome(done, last, declared), arguments, in_project(added)
+        )
+
+
+def _outcome(execution: Execution, last: str, declared: Mapping[str, list[str]]) -> Outcome:
+    events = list(_events(decode(execution.stdout)))
+    printed = "".join(event.get("Output", "") for event in events)
+    packages = defaultdict(list)
+    for event in events:
+        packages[event.get("Package")].append(event)
+    unbuilt, said = _UNBUILT.findall(printed), decode(execution.stderr) + printed
+    errors = "\n".join(dict.fromkeys(re.findall(r"(?m)^\S*\.go:\d+.*(?:\n\t.*)*", said)))
+    why = errors or decode(execution.stderr) or "It does not compile"
+    tests = [Reported(name, "failed", why, required=False) for name in unbuilt]
+    for name, own in packages.items():
+        if name and name not in unbuilt:
+            results = _results(own, last, declared.get(name, []))
+            tests += (replace(test, name=f"{name}::{test.name}") for test in results)
+    built = not unbuilt and (execution.succeeded or any(packages))
+    if not built and _NO_MODULE.search(said):
+        raise HarnessError(
+            "A module of go.mod is not on this machine. Give the task `environment: project`."
+        )
+    execution = replace(execution, stdout=encode(_PROGRESS.sub("", printed)))
+    return Outcome(execution, tuple(tests), built)
 
 
 def _test_sources(files: Files) -> dict[str, str]:
@@ -156,10 +180,11 @@ def _results(events: list[_Event], last: str, declared: list[str]) -> list[Repor
     for event in events:
         if name := event.get("Test"):
             printed[name].append(event.get("Output", ""))
-            if (action := event.get("Action")) == "pass":
-                said.append(Reported(name, "passed"))
-            elif action in ("fail", "skip"):
-                said.append(Reported(name, "failed" if action == "fail" else "skipped"))
+            if outcome := _OUTCOMES.get(event.get("Action", "")):
+                said.append(Reported(name, outcome))
+    ended = _ENDED.findall("".join(event.get("Output", "") for event in events))
+    lost = printed.keys() - {test.name for test in said}
+    said += [Reported(name, _OUTCOMES[word.lower()]) for word, name in ended if name in lost]
     said = [
         replace(test, message=re.sub(r"(?m)^ *(===|---) [A-Z]+:? .*\n", "", "".join(lines)))
         for test in dict.fromkeys(said)

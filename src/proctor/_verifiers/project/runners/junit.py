@@ -1,19 +1,19 @@
-"""JUnit, compiled by javac. A test is named `package.Class.method`."""
+"""JUnit, compiled by javac. A test is named `package.Class.method`, and a case `method[2]`."""
 
 import os
 import shlex
 from dataclasses import replace
 from typing import ClassVar
 
-from proctor._core.job import Limits, Sandbox
+from proctor._core.files import Files
+from proctor._core.job import Execution, Limits, Sandbox
+from proctor._core.project import Project
 from proctor._core.proof import secret
 from proctor._harness import HARNESS
 from proctor._roots.toolchains.jdk import JAVAC, JVM, java_toolchain
 from proctor._roots.toolchains.toolchain import Toolchain
-from proctor._tasks.trees import Files
 from proctor._verifiers.project.runners.events import read_events
-from proctor._verifiers.project.runners.runner import Argv, Outcome
-from proctor._verifiers.project.runners.tool import ToolRunner
+from proctor._verifiers.project.runners.runner import Invocation, Outcome, Runner
 
 _LAUNCHER = HARNESS / "runners" / "ProctorLauncher.java"
 _DEBIAN_JARS = (
@@ -39,7 +39,7 @@ exec java {run} -ea -Djava.io.tmpdir="$TMPDIR" -Duser.home="$HOME" \
 """
 
 
-class Junit(ToolRunner):
+class Junit(Runner):
     name = "junit"
     install = "To install it: sudo apt install default-jdk-headless junit5 libassertj-core-java"
     version = "java --version"
@@ -50,11 +50,13 @@ class Junit(ToolRunner):
     trial: ClassVar = {"Trial.java": "class Trial { @org.junit.jupiter.api.Test void runs() {} }"}
     allowance = 15
 
-    def _locate(self) -> Toolchain:
+    def _locate(self, sandbox: Sandbox) -> Toolchain:
         return java_toolchain()
 
-    def _test(self, arguments: Argv, files: Files, sandbox: Sandbox, limits: Limits) -> Outcome:
-        tools = self._toolchain or Toolchain("", {})
+    def invocation(
+        self, project: Project, files: Files, sandbox: Sandbox, limits: Limits
+    ) -> Invocation:
+        tools = self.toolchain or Toolchain("", {})
         jars = [path for path in files if path.endswith(".jar") and "gradle/wrapper" not in path]
         # Two versions of JUnit do not work together.
         if "junit-platform" not in tools.env.get("CLASSPATH", "") + "".join(jars):
@@ -70,11 +72,13 @@ class Junit(ToolRunner):
             "sources": "\n".join(f'"./{path}"' for path in quoted).encode(),
             _LAUNCHER.name: _LAUNCHER.read_bytes(),
         }
-        job, token = self._job(script, files, limits, *arguments), secret()
-        job = replace(job, files={**job.files, **extra}, stdin=token.encode(), fetch=("report",))
-        execution = sandbox.run(job)
-        tests = read_events(execution.files.get("report", b""), token)
-        return Outcome(execution, tests, built="report" in execution.files)
+        token = secret()
+
+        def read(execution: Execution) -> Outcome:
+            outcome = read_events(execution, execution.files.get("report", b""), token)
+            return replace(outcome, built="report" in execution.files)
+
+        return Invocation(script, read, project.runner_args, extra, (), token.encode(), ("report",))
 
 
 def _is_left_out(path: str) -> bool:

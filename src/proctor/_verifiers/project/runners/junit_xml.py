@@ -1,8 +1,9 @@
 """Reading JUnit XML."""
 
 from collections.abc import Iterator
+from xml.etree import ElementTree
 
-from junitparser import JUnitXml, JUnitXmlError, Skipped, TestCase
+from junitparser import Skipped, TestCase
 
 from proctor._core.grade import Reported
 
@@ -12,11 +13,11 @@ def cases_in(report: bytes) -> Iterator[TestCase]:
     if b"<!ENTITY" in report.replace(b"\0", b""):
         return
     try:
-        suites = JUnitXml.fromstring(report)
-    except (SyntaxError, JUnitXmlError, ValueError, LookupError):
+        root = ElementTree.fromstring(report)
+    except (SyntaxError, ValueError, LookupError):
         return
-    for suite in suites:
-        yield from suite
+    # Suites may nest, and node:test puts cases outside any.
+    yield from filter(lambda case: case is not None, map(TestCase.fromelem, root.iter("testcase")))
 
 
 def result_of(case: TestCase, name: str) -> Reported:

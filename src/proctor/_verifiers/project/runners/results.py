@@ -1,12 +1,11 @@
 """One result for each test, from all that a runner said."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from proctor._core.grade import Reported
-from proctor._core.job import Execution
 from proctor._core.text import clip
-from proctor._verifiers.outcome import how_it_ended
 
 _BEST_FIRST = ("passed", "skipped", "missing", "failed")
 _MESSAGE_CHARACTERS = 1000
@@ -24,6 +23,16 @@ def merged(said: Iterable[Reported]) -> tuple[Reported, ...]:
     return tuple(worst.values())
 
 
+def numbered(said: Iterable[Reported]) -> Iterator[Reported]:
+    """For runners that allow namesakes, each of which is a test of its own."""
+    seen: Counter[str] = Counter()
+    for test in said:
+        seen[test.name] += 1
+        yield (
+            replace(test, name=f"{test.name} ({seen[test.name]})") if seen[test.name] > 1 else test
+        )
+
+
 def accounted(said: Iterable[Reported], collected: Iterable[str], finished: bool) -> list[Reported]:
     """Of one test program, with the tests that it left unreported."""
     results = {test.name: test for test in merged(said)}
@@ -34,14 +43,6 @@ def accounted(said: Iterable[Reported], collected: Iterable[str], finished: bool
     # It stopped short and yet left nothing out, as a printed imitation of a report does.
     doubt = "The run ended early, so its report does not count"
     return [_without_pass(test, Reported(test.name, "missing", doubt)) for test in results.values()]
-
-
-def held_to_status(tests: tuple[Reported, ...], execution: Execution) -> tuple[Reported, ...]:
-    """A run can fail outside any test: by an unhandled rejection, a leak or a crash at exit."""
-    if execution.succeeded or any(map(_went_wrong, tests)):
-        return tests
-    why = f"No test failed, but the runner {how_it_ended(execution)}"
-    return tuple(_without_pass(test, Reported(test.name, "failed", why)) for test in tests)
 
 
 def _went_wrong(test: Reported) -> bool:

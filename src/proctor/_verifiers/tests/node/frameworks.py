@@ -93,6 +93,7 @@ def _grade(outcome: Outcome, source: str, limits: Limits) -> Grade:
 def _failure(test: Reported, *, built: bool) -> Grade:
     said = clip(" ".join(test.message.split()), 400) or f"It was {test.outcome}"
     said = said.removeprefix("● Test suite failed to run ")
+    test = replace(test, name=test.name.partition(" > ")[2] or test.name)
     if not built:
         return Grade(Verdict.COMPILE_ERROR, said)
     if _ASSERTION.match(said):

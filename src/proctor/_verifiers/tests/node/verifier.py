@@ -14,7 +14,7 @@ from proctor._core.text import decode, encode
 from proctor._languages.language import Language
 from proctor._languages.typescript import TypeScript
 from proctor._tasks.checks import TestsCheck, tests_check
-from proctor._tasks.trees import read_tree
+from proctor._trees.trees import read_tree
 from proctor._verifiers.harness import relaxed, with_run_apart
 from proctor._verifiers.programs.evaluator import LanguageEvaluator
 from proctor._verifiers.tests.guarded import GuardedTests

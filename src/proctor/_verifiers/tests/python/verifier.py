@@ -143,7 +143,7 @@ def _tests_job(
     job = python_job(with_prelude(modules, plan.prelude), limits, tuple(plan), code, proof, probing)
     job = replace(job, files={TESTS_FILE: encode(plan.source), SOLUTION_FILE: encode(code or "")})
     needs_pytest = plan.runner == "pytest" or "pytest" in plan.source
-    if needs_pytest and not sandbox.has_own_root and (lender := pytest_for(sandbox.python)):
+    if needs_pytest and not sandbox.root.image and (lender := pytest_for(sandbox.python)):
         # Only the last module imports pytest.
         *first, last = job.modules
         job = replace(job, modules=(*first, str(lender), last), readable=(str(lender.parent),))

@@ -1,0 +1,109 @@
+"""A tree as a folder, which workspaces lie on. It is written once, and shared while in use."""
+
+import atexit
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from proctor._core.errors import HarnessError
+from proctor._core.files import Files, Link, mode_of
+from proctor._core.project import Tree
+from proctor._trees.trees import check_paths, digest_of, folders_of, read_tree
+
+# Below a workspace's home, so that a project holds no temporary file.
+PROJECT = "project"
+# Build tools go by dates. A task's own files are the oldest, then what was built from them,
+# and then an answer's.
+SOURCE_DATE, BUILD_DATE = 1_000_000_000, 1_000_100_000
+_MOST_IDLE = 4
+
+
+@dataclass
+class _Checkout:
+    folder: Path | None = None
+    users: int = 0
+    turn: threading.Lock = field(default_factory=threading.Lock)
+
+
+_lock = threading.Lock()
+# Least recently used first.
+_checkouts: dict[object, _Checkout] = {}
+
+
+@contextmanager
+def checkout(tree: Tree | None, user: int | None) -> Iterator[Path]:
+    """A layer that holds the tree in PROJECT."""
+    key = digest_of(tree or Tree()), user
+    with _lock:
+        entry = _checkouts[key] = _checkouts.pop(key, _Checkout())
+        entry.users += 1
+    try:
+        with entry.turn:
+            if not (entry.folder and entry.folder.exists()):
+                entry.folder = _written(read_tree(tree), user)
+        yield entry.folder / "layer"
+    finally:
+        with _lock:
+            entry.users -= 1
+        _trim(_MOST_IDLE)
+
+
+def write_layer(folder: Path, files: Files, user: int | None, date: int) -> Path:
+    """Only Proctor's own user can enter `folder`. Raises ValueError for a path that leaves it."""
+    check_paths(files)
+    folder.chmod(0o700)
+    layer = folder / "layer"
+    for name in ("", *sorted(folders_of([*files, f"{PROJECT}/"]))):
+        os.mkdir(path := f"{layer}/{name}")
+        os.chmod(path, 0o755)
+        _own(path, user)
+    for name, content in files.items():
+        if isinstance(content, Link):
+            os.symlink(content.replace(b"\0", b"") or b".", path := f"{layer}/{name}")
+        else:
+            with open(path := f"{layer}/{name}", "xb") as file:
+                file.write(content)
+                os.fchmod(file.fileno(), mode_of(content) & 0o777)
+        os.utime(path, (date, date), follow_symlinks=False)
+        _own(path, user)
+    return layer
+
+
+def in_project(files: "Files") -> dict[str, bytes]:
+    return {f"{PROJECT}/{path}": content for path, content in files.items()}
+
+
+def _own(path: str, user: int | None) -> None:
+    if user is not None:
+        os.lchown(path, user, user)
+
+
+def _written(files: Files, user: int | None) -> Path:
+    folder = Path(tempfile.mkdtemp(prefix="proctor-"))
+    try:
+        write_layer(folder, in_project(files), user, SOURCE_DATE)
+    except BaseException as error:
+        shutil.rmtree(folder)
+        if isinstance(error, OSError | ValueError):
+            raise HarnessError(f"Cannot write the task's files to {folder}: {error}") from None
+        raise
+    return folder
+
+
+def _trim(most: int) -> None:
+    with _lock:
+        idle = [key for key, entry in _checkouts.items() if not entry.users]
+        spare = [_checkouts.pop(key).folder for key in idle[: max(0, len(idle) - most)]]
+    for folder in filter(None, spare):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@atexit.register
+def _remove_all(owner: int = os.getpid()) -> None:
+    for entry in _checkouts.values() if owner == os.getpid() else ():
+        shutil.rmtree(entry.folder or "", ignore_errors=True)
