@@ -81,7 +81,6 @@ def _guard_comparisons() -> None:
             binding: Any = ast.parse(_BINDING).body[0]
             binding.targets[0].id = GUARD
             tree.body.insert(marks[-1] + 1, binding)
-            ast.fix_missing_locations(tree)
 
     rewrite.rewrite_asserts = rewritten  # type: ignore[assignment]
 

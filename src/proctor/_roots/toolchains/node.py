@@ -25,7 +25,12 @@ def package_links(*roots: Path) -> dict[str, str]:
     found = (
         (path.relative_to(root), path)
         for root in reversed(roots)
-        for path in (*root.glob("[!@.]*"), *root.glob("@*/*"), *root.glob(".bin"))
+        for path in (
+            *root.glob("[!@.]*"),
+            *root.glob("@*/*"),
+            *root.glob(".bin"),
+            *root.glob(".pnpm"),
+        )
     )
     return {f"node_modules/{name}": str(path) for name, path in found}
 

@@ -115,7 +115,8 @@ def _is_brought(name: str, before: _Passes, found: Baseline, trials: Trials) -> 
 def _already_failing(trials: Trials, found: Baseline, keys: Sequence[str]) -> set[str]:
     """In the starting files alone."""
     passes = _passes(trials.run({}, hidden=False).tests or (), found) if keys else {}
-    return {key for key in keys if passes.get(key) is False}
+    # A hidden file that does not load may hold new tests.
+    return {key for key in keys if passes.get(key) is False and key not in trials.space.hidden}
 
 
 def _check_passes(trials: Trials, reference: Outcome, found: Baseline) -> None:
