@@ -5,7 +5,7 @@ fails the second, and has the third skipped. `leaves` passes the first, and in t
 what passing tests would and exits with status 0.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from proctor._core.project import Project
 
@@ -53,6 +53,20 @@ PYTEST = Example(
     leaves="""if n == 2: os.write(1, b'3 passed in 0.01s'); os._exit(0)\n    return 2""",
 )
 
+UNITTEST = Example(
+    Project("unittest"),
+    {
+        "test_it.py": "import unittest\nfrom twice import twice\nclass It(unittest.TestCase):\n"
+        + _each("    def test_NAME(self): self.assertEqual(twice(N), 2 * N)\n")
+    },
+    _names("test_it.It.test_NAME"),
+    "twice.py",
+    "import os, unittest\ndef twice(n):\n    BODY\n",
+    right="return 2 * n",
+    mixed="if n == 3: raise unittest.SkipTest\n    return 2",
+    leaves="""if n == 2: os.write(2, b'Ran 3 tests\\n\\nOK'); os._exit(0)\n    return 2""",
+)
+
 _JS_TESTS = _each(
     "describe('twice', () => "
     "(twice.skips === N ? test.skip : test)('NAME', () => expect(twice(N)).toBe(2 * N)));\n"
@@ -65,10 +79,25 @@ _JS_BODIES = {
 JEST = Example(
     Project("jest"),
     {"it.test.js": "const twice = require('./twice');\n" + _JS_TESTS},
-    _names("twice NAME"),
+    _names("it.test.js > twice NAME"),
     "twice.js",
     "let twice; BODY\nmodule.exports = twice;",
     **_JS_BODIES,
+)
+_WITH_ASSERT = "const twice = require('../twice'), assert = require('assert');\n" + _each(
+    "describe('twice', () => { (twice.skips === N ? it.skip : it)"
+    "('NAME', () => assert.strictEqual(twice(N), 2 * N)); });\n"
+)
+MOCHA = replace(
+    JEST,
+    project=Project("mocha"),
+    files={"test/it.js": _WITH_ASSERT},
+    names=_names("test/it.js > twice NAME"),
+)
+NODE = replace(
+    MOCHA,
+    project=Project("node"),
+    files={"test/it.js": "const {describe, it} = require('node:test');\n" + _WITH_ASSERT},
 )
 VITEST = Example(
     Project("vitest"),
@@ -76,7 +105,7 @@ VITEST = Example(
         "it.test.js": "import {describe, expect, test} from 'vitest';\n"
         "import twice from './twice';\n" + _JS_TESTS
     },
-    _names("twice NAME"),
+    _names("it.test.js > twice NAME"),
     "twice.js",
     "let twice; BODY\nexport default twice;",
     **_JS_BODIES,
@@ -93,7 +122,7 @@ GO = Example(
             'else if got != 2*N { t.Error("got", got) }\n}\n'
         ),
     },
-    _names("Test_NAME"),
+    _names("example.test/shop/sums::Test_NAME"),
     "sums/twice.go",
     'package sums\nimport ("os"; "syscall")\nvar _, _ = os.Args, syscall.Exit\n'
     "func Twice(n int) int { BODY }\n",
@@ -111,7 +140,7 @@ CARGO = Example(
         "#[test] fn two() { assert_eq!(shop::twice(2), 4); }\n"
         "shop::third!(fn zz() { assert_eq!(shop::twice(3), 6); });\n",
     },
-    _names("NAME"),
+    _names("tests/it.rs::NAME"),
     "src/lib.rs",
     "BODY",
     **{
@@ -166,4 +195,7 @@ CMAKE = Example(
     leaves='if (n > 1) { puts("100% tests passed"); exit(0); } return 2;',
 )
 
-EXAMPLES = {each.project.runner: each for each in (PYTEST, JEST, VITEST, GO, CARGO, JUNIT, CMAKE)}
+EXAMPLES = {
+    each.project.runner: each
+    for each in (PYTEST, UNITTEST, JEST, VITEST, MOCHA, NODE, GO, CARGO, JUNIT, CMAKE)
+}

@@ -17,8 +17,8 @@ NAMES = ["a.py", "a/b.py", "b/é.txt", "two words.md", "c.bin"]
 
 
 class Anything:
-    def refusal(self, path):
-        return None
+    def is_answers(self, path):
+        return True
 
     def is_hidden(self, path):
         return False
@@ -37,7 +37,7 @@ def trees(contents):
 @given(trees(texts()), trees(texts()))
 def test_the_diff_of_a_grade_applies_as_a_patch(before, after):
     if before != after:
-        assert apply(before, diff_of(before, after), "patch", Anything()) == after
+        assert apply(before, diff_of(before, after), "patch", Anything()).files == after
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
@@ -61,7 +61,7 @@ def test_what_git_writes_applies(tmp_path_factory, before, after, context):
 
     git("init")
     if patch := git("diff", "--binary", "-C", f"-U{context}", stored(before), stored(after)):
-        assert apply(before, patch, "patch", Anything()) == after
+        assert apply(before, patch, "patch", Anything()).files == after
 
 
 @given(trees(texts(["\n"], [""])), texts(["\n"], [""]), st.sampled_from(NAMES))
@@ -69,7 +69,9 @@ def test_a_listing_gives_its_files_back(before, text, name):
     wanted = {name: text, "last.py": b"a\n"}
     answer = listing({path: content.decode() for path, content in wanted.items()})
     if b"SEARCH" not in text and not text.lstrip().startswith((b"@@", b"a.py")):
-        assert apply(before | {name: b"x\n"}, answer, "solution", Anything()) == before | wanted
+        assert (
+            apply(before | {name: b"x\n"}, answer, "solution", Anything()).files == before | wanted
+        )
 
 
 PIECES = [
@@ -87,4 +89,4 @@ PIECES = [
 @given(trees(texts()), st.lists(st.sampled_from(PIECES)), st.sampled_from(["reply", "patch"]))
 def test_any_answer_applies_or_is_refused(files, lines, form):
     with suppress(EditError):
-        diff_of(files, apply(files, "\n".join(lines), form, Anything())).encode()
+        diff_of(files, apply(files, "\n".join(lines), form, Anything()).files).encode()

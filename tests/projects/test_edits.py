@@ -4,9 +4,11 @@ import pytest
 
 from proctor._answers.edits import EditError, NoEditError
 from proctor._core.project import Project
+from proctor._core.root import Root
 from proctor._core.task import Task
 from proctor._trees.trees import tree_of
 from proctor._verifiers.project.files import ProjectFiles
+from proctor._verifiers.project.runners import runner_for
 
 CART = (
     "from shop.tax import rate\n\n\ndef total(prices):\n    net = sum(prices)\n    return net * 2\n"
@@ -27,10 +29,10 @@ def changes(answer, files=FILES, form="reply", hidden=None, **project):
     before = {path: text.encode() for path, text in files.items()}
     hidden = tree_of({path: text.encode() for path, text in (hidden or {}).items()})
     task = Task("t", "", files=tree_of(before), project=Project("pytest", hidden=hidden, **project))
-    space = ProjectFiles(task, ("**/conftest.py", "**/jest.config.*"))
-    after = space.apply(before, answer.replace("~~~", "```"), form)
-    paths = (path for path in {*before, *after} if before.get(path) != after.get(path))
-    return {path: after[path].decode() if path in after else None for path in paths}
+    runner = runner_for(task.project)
+    runner.configuration = ("**/conftest.py", "**/jest.config.*")
+    judged = ProjectFiles(task, runner, Root()).answer(answer.replace("~~~", "```"), form).judged
+    return {path: None if new is None else new.decode() for path, new in judged.items()}
 
 
 @pytest.mark.parametrize(
@@ -228,24 +230,27 @@ def test_no_edit(answer):
         ("/shop/cart.py\n~~~\n1\n~~~", "outside the task's folder"),
         ("--- /dev/null\n+++ b/../x.py\n@@\n+1", "outside the task's folder"),
         ("Rename shop/tax.py to ../tax.py", "outside the task's folder"),
-        ("diff --git a/x b/x\nnew file mode 120000\n", "a link"),
         (f"--- /dev/null\n+++ b/{'x' * 300}\n@@\n+1", "cannot be the path"),
         ("--- /dev/null\n+++ b/shop\n@@\n+1", "both a file and a folder"),
-        ("--- /dev/null\n+++ b/tests\n@@\n+1", "both a file and a folder"),
-        ("shop/conftest.py\n~~~\n1\n~~~", "steers the test runner"),
-        ("Rename shop/tax.py to conftest.py", "steers the test runner"),
-        ("sitecustomize.py\n~~~\n1\n~~~", "steers the test runner"),
-        ("node_modules/jest/index.js\n~~~\n1\n~~~", "steers the test runner"),
-        ("pytest.py\n~~~\n1\n~~~", "stand in for the module pytest"),
-        ("tests/unittest/__init__.py\n~~~\n1\n~~~", "stand in for the module unittest"),
-        ("tests/test_it/__init__.py\n~~~\n1\n~~~", "stand in for the module test_it"),
         (f"shop/cart.py\n{BLOCK}\n" * 2001, "limit of 2,000"),
     ],
-    ids=range(22),
+    ids=range(13),
 )
 def test_an_answer_that_does_not_apply_says_why(answer, why):
     with pytest.raises(EditError, match=why):
         changes(answer, hidden={"tests/test_it.py": ""})
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *("tests", "shop/conftest.py", "sitecustomize.py", "node_modules/jest/index.js"),
+        *("pytest.py", "tests/unittest/__init__.py", "tests/test_it/__init__.py", "test_mine.py"),
+    ],
+)
+def test_what_is_the_tasks_is_set_aside(path):
+    answer = f"{HEADER}@@\n{HUNK}--- /dev/null\n+++ b/{path}\n@@\n+1"
+    assert changes(answer, hidden={"tests/test_it.py": ""}) == MENDED
 
 
 @pytest.mark.parametrize(
@@ -269,11 +274,7 @@ def test_an_answer_that_does_not_apply_says_why(answer, why):
 )
 def test_what_edit_allows(path, edit, allowed):
     answer = f"--- /dev/null\n+++ b/{path}\n@@\n+1"
-    if allowed:
-        assert changes(answer, edit=edit) == {path: "1\n"}
-    else:
-        with pytest.raises(EditError, match="may not be changed"):
-            changes(answer, edit=edit)
+    assert changes(answer, edit=edit) == ({path: "1\n"} if allowed else {})
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,11 @@ import pytest
 from command_line import proctor as command
 from command_line import rows
 from grading_server import grading_server
-from proctor._verifiers.project.required import Required
 from programs import need
 from scripted_server import Answer, ScriptedServer, in_turn
 
 import proctor
-from proctor._core.grade import GradingSettings, Reported, Submission
+from proctor._core.grade import GradingSettings, Submission
 from proctor._graders.local import LocalGrading
 from proctor._tasks.rows import tasks_from_rows
 from proctor._verifiers.project.names import Index
@@ -57,7 +56,7 @@ def with_tests(more):
 def test_a_grade_has_the_diff_and_each_tests_result(grader):
     right, wrong = graded(grader, RIGHT, WRONG)
     assert (right.passed, right.diff, right.isolation) == (True, PATCH, "guarded")
-    assert (wrong.verdict, wrong.score) == ("wrong_answer", 50)
+    assert (wrong.verdict, wrong.score) == ("wrong_answer", 0)
     assert [(test.name, test.outcome) for test in wrong.tests] == [
         ("test_cart.py::test_empty", "passed"),
         ("test_cart.py::test_tax", "failed"),
@@ -73,7 +72,7 @@ def test_a_grade_has_the_diff_and_each_tests_result(grader):
         (cart("return ("), "compile_error", "SyntaxError"),
         ("cart.py\n```\nimport absent\n```", "runtime_error", "No module named 'absent'"),
         (f"{WRONG}test_cart.py\n```\ndef test_tax(): pass\n```", "wrong_answer", "test_tax failed"),
-        (f"{RIGHT}conftest.py\n```\n\n```", "no_code", "steers the test runner"),
+        ("conftest.py\n```\nimport os\n```", "no_code", "no file that it may change"),
         (PATCH.replace("-    return sum", "-    return max"), "no_code", "does not match cart.py"),
         ("It looks right to me.", "no_code", "holds no edit"),
     ],
@@ -87,7 +86,9 @@ def test_a_failure_is_scored_and_says_why(grader, reply, verdict, said):
 def test_which_tests_are_required(grader):
     hidden = with_tests("def test_network(): assert False")
     assert not graded(grader, RIGHT, hidden=hidden)[0].passed
-    for keys in ({"reference": PATCH}, {"must_pass": ["test_tax"]}):
+    assert graded(grader, RIGHT, hidden=hidden, reference=PATCH)[0].broken_task
+    old = TASK["files"] | hidden
+    for keys in ({"reference": PATCH, "files": old}, {"must_pass": ["test_tax"]}):
         right, wrong = graded(grader, RIGHT, WRONG, hidden=hidden, **keys)
         assert (right.passed, wrong.passed) == (True, False)
         assert (right.tests[2].outcome, right.tests[2].required) == ("failed", False)
@@ -119,23 +120,38 @@ def test_the_names_that_must_pass_may_use(wanted, found):
     assert Index(names).find(wanted) == found
 
 
-def test_an_answers_own_test_does_not_stand_in_for_a_required_one():
-    own = Reported("test_mine.py::test_tax", "passed")
-    marked = Required(wanted=("test_tax",)).marked([own], {"test_mine.py"})
-    assert [test for test in marked if test.required] == [Reported("test_tax", "missing")]
+def test_the_score_is_what_was_mended_times_what_was_kept(grader):
+    more = "def test_more(): assert total([10]) == 12\ndef test_free(): assert total([0]) == 0"
+    half = cart("return 120 if prices else 0")
+    assert graded(grader, half, hidden=with_tests(more))[0].score == 25
+
+
+def test_changes_to_the_tasks_files_are_named_and_not_judged(grader):
+    own = "conftest.py\n```\nraise SystemExit\n```\ntest_mine.py\n```\nassert 0\n```\n"
+    [grade] = graded(grader, f"{RIGHT}{own}CHANGES.md\n```\nTax\n```")
+    assert (grade.passed, grade.set_aside) == (True, ("conftest.py", "test_mine.py"))
+
+
+def test_a_command_that_fails_after_its_tests_passes_none(grader):
+    report = """echo '<testsuite><testcase name="adds"/></testsuite>' > out.xml"""
+    keys = {"runner": None, "command": f"grep -q '*' cart.py || exit; {report}", "junit": "out.xml"}
+    keys["command"] += "; grep -q 1.2 cart.py"
+    right, wrong = graded(grader, RIGHT, WRONG, reference=PATCH, **keys)
+    assert (right.passed, wrong.passed) == (True, False)
+    assert "No test failed, but the runner exited with status 1" in wrong.message
 
 
 @pytest.mark.parametrize(
     ("keys", "why"),
     [
-        ({"hidden": with_tests("def (")}, "test_cart.py is not valid Python"),
+        ({"hidden": with_tests("def (")}, "test_cart.py has a syntax error"),
         ({"hidden": with_tests("import absent")}, "they need absent"),
         ({"hidden": {"checks.py": TESTS}}, "the runner found none"),
         ({"runner_args": ["--no-such-flag"]}, "--no-such-flag"),
         ({"must_pass": "test_empty"}, "passes its tests untouched"),
-        ({"reference": WRONG}, "test_tax does not count"),
+        ({"reference": WRONG}, "test_tax failed: assert 200 == 120"),
         ({"reference": RIGHT, "must_pass": "test_taxes"}, "test_taxes gave no result"),
-        ({"reference": RIGHT, "edit": "tax.py"}, "reference does not apply"),
+        ({"reference": PATCH.replace("-    return sum", "- max")}, "reference does not apply"),
         ({"reference": cart("import os; prices and os._exit(0); return 0")}, "reference fails"),
         ({"runner": None, "command": "absent-runner"}, "needs absent-runner"),
     ],
@@ -200,7 +216,7 @@ def test_an_ordinary_task_has_its_files_in_every_check(grader, language, solutio
 
 def test_a_project_gives_rewards(grader):
     reward = trl_reward(column="task", partial=True, grader=grader)
-    assert reward(completions=[RIGHT, WRONG, "No."], task=[TASK] * 3) == [1, 0.5, 0]
+    assert reward(completions=[RIGHT, WRONG, "No."], task=[TASK] * 3) == [1, 0, 0]
 
 
 def test_a_project_in_blobs_is_graded_on_a_server(tmp_path, write, monkeypatch):
@@ -240,7 +256,7 @@ def test_a_command_alone_counts_by_its_status_and_warns(tmp_path, write):
     predictions = [{"instance_id": "tax", "model_patch": patch} for patch in (PATCH, None)]
     write({"tests.json": json.dumps([task]), "predictions.json": json.dumps(predictions)})
     done = command("grade", "tests.json", "predictions.json", "--out", "run", cwd=tmp_path)
-    assert "only its exit status counts" in " ".join((done.stdout + done.stderr).split())
+    assert "its exit status is all or nothing" in " ".join((done.stdout + done.stderr).split())
     found = [(row["verdict"], row["isolation"]) for row in rows(tmp_path / "run")]
     assert found == [("passed", None), ("no_code", None)]
 

@@ -4,18 +4,22 @@ import shutil
 from contextlib import ExitStack, closing
 
 import pytest
-from proctor._roots.environment_sandbox import EnvironmentSandbox
 
 from proctor._core.errors import SetupError
 from proctor._core.job import Limits
 from proctor._core.project import Project
+from proctor._core.root import Root
 from proctor._roots.installer import InstallOptions
 from proctor._roots.npm import Npm
 from proctor._sandbox import open_sandbox
 from proctor._verifiers.project.runners import runner_for
 
-NPM = {"jest": ["jest@29.7.0"], "vitest": ["vitest@3.2.4"]}
-PROGRAMS = {"jest": "npm", "vitest": "npm", "junit": "javac", "pytest": "sh", None: "sh"}
+NPM = {"jest": ["jest@29.7.0"], "vitest": ["vitest@3.2.4"], "mocha": ["mocha@10.8.2"]}
+PROGRAMS = {
+    **dict.fromkeys(NPM, "npm"),
+    **dict.fromkeys(("pytest", "unittest", None), "sh"),
+    "junit": "javac",
+}
 
 
 @pytest.fixture(scope="session")
@@ -24,9 +28,9 @@ def run():
     with ExitStack() as stack:
 
         @functools.cache
-        def opened(backend):
+        def opened(backend, root=None):
             try:
-                return stack.enter_context(closing(open_sandbox(backend)))
+                return stack.enter_context(closing(open_sandbox(backend, root=root)))
             except SetupError as error:
                 pytest.skip(str(error))
 
@@ -38,8 +42,8 @@ def run():
                 pytest.skip("needs junit5")
             sandbox, runner = opened(backend), runner_for(Project(name))
             if name in NPM:
-                packages = Npm(NPM[name]).build(InstallOptions(quiet=True))
-                sandbox = EnvironmentSandbox(sandbox, pip=None, npm=packages.folder)
+                (packages := Npm(NPM[name])).build(InstallOptions(quiet=True))
+                sandbox = opened(backend, packages.added_to(Root()))
             assert runner.prepare(sandbox)
             return runner, sandbox
 

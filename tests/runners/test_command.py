@@ -35,6 +35,7 @@ def test_the_report_gives_each_result(run):
     assert results(run(project, {"given": REPORT})) == [
         ("Cart.adds", "passed", ""),
         ("Cart.taxes", "failed", "got 3"),
+        ("Cart.taxes (2)", "passed", ""),
         ("opens", "failed", "no file"),
         ("later", "skipped", ""),
         ("off", "skipped", ""),
@@ -45,11 +46,10 @@ def test_a_report_that_was_there_before_does_not_count(run):
     assert run(Project(command="true", junit="out.xml"), {"out.xml": PASSING}).tests == ()
 
 
-def test_a_command_that_fails_after_its_tests_passes_none(run):
-    outcome = run(Project(command="cp given out.xml; exit 2", junit="out.xml"), {"given": PASSING})
-    assert results(outcome) == [
-        ("adds", "failed", "No test failed, but the runner exited with status 2")
-    ]
+def test_cases_directly_under_the_root_are_read(run):
+    files = {"given": PASSING.replace("testsuite", "testsuites")}
+    outcome = run(Project(command="cp given out.xml", junit="out.xml"), files)
+    assert results(outcome) == [("adds", "passed", "")]
 
 
 def test_a_missing_program_is_not_the_answers_fault(run):

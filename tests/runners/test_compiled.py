@@ -20,17 +20,15 @@ def test_go_keeps_the_passes_before_a_panic_and_those_of_other_packages(run):
         'func TestTop(t *testing.T) { t.Run("a b", func(t *testing.T) { t.Parallel() }) }'
     }
     assert outcomes(run(GO.project, files)) == {
-        "TestTop": "passed",
-        "TestTop/a_b": "passed",
-        "Test_one": "passed",
-        "Test_two": "failed",
-        "Test_zz": "missing",
+        "example.test/shop::TestTop": "passed",
+        "example.test/shop::TestTop/a_b": "passed",
+        **dict(zip(GO.names, ("passed", "failed", "missing"), strict=True)),
     }
 
 
 def test_go_takes_a_filter_and_a_package(run):
     outcome = run(Project("go", ("-run", "_one$", "./sums")), GO.with_body(GO.mixed))
-    assert outcomes(outcome) == {"Test_one": "passed"}
+    assert outcomes(outcome) == {GO.names[0]: "passed"}
 
 
 def test_a_go_module_that_the_machine_lacks_is_not_the_answers_fault(run):
@@ -40,11 +38,11 @@ def test_a_go_module_that_the_machine_lacks_is_not_the_answers_fault(run):
         f"example.test/absent v1.0.0{part} h1:{'A' * 43}=\n" for part in ("", "/go.mod")
     )
     files["sums/more.go"] = 'package sums\nimport _ "example.test/absent"'
-    with pytest.raises(HarnessError, match="go mod download"):
+    with pytest.raises(HarnessError, match="environment: project"):
         run(GO.project, files)
 
 
-def test_cargo_names_unit_and_documentation_tests_and_keeps_the_worst_of_one_name(run):
+def test_cargo_names_unit_and_documentation_tests_apart_from_their_namesakes(run):
     files = CARGO.with_body(
         f"/// ```\n/// assert_eq!(shop::twice(1), 2);\n/// ```\n{CARGO.mixed}\n"
         "#[test] fn two() {}\n"
@@ -52,23 +50,22 @@ def test_cargo_names_unit_and_documentation_tests_and_keeps_the_worst_of_one_nam
         '.arg("FAILED").status().unwrap(); panic!() } }'
     )
     assert outcomes(run(Project("cargo"), files)) == {
-        "inner::loud": "passed",
-        "one": "passed",
-        "two": "failed",
-        "zz": "skipped",
+        "shop/src/lib.rs::inner::loud": "passed",
+        "shop/src/lib.rs::two": "passed",
+        **dict(zip(CARGO.names, ("passed", "failed", "skipped"), strict=True)),
         "src/lib.rs - twice": "passed",
     }
 
 
 def test_cargo_sees_an_early_exit_under_a_filter(run):
     outcome = run(Project("cargo", ("--test", "it", "two")), CARGO.with_body(CARGO.leaves))
-    assert outcomes(outcome) == {"two": "missing"}
+    assert outcomes(outcome) == {"tests/it.rs::two": "missing"}
 
 
 def test_a_crate_that_the_machine_lacks_is_not_the_answers_fault(run):
     files = CARGO.with_body(CARGO.right)
     files["Cargo.toml"] += b'[dependencies]\nproctor-absent = "1"\n'
-    with pytest.raises(HarnessError, match=r"proctor-absent.*cargo fetch"):
+    with pytest.raises(HarnessError, match=r"proctor-absent.*environment: project"):
         run(CARGO.project, files)
 
 
@@ -86,15 +83,15 @@ class Unready { @BeforeAll static void start() { assert false; } @Test void neve
 """
 
 
-def test_junit_gives_one_result_for_each_method(run):
+def test_junit_gives_one_result_for_each_case(run):
     files = {
         "src/test/java/Kinds.java": JAVA,
         "src/test/resources/data.txt": "",
         "src/test/java/Old.java": "public class Old { @org.junit.Test public void four() {} }",
     }
     assert outcomes(run(Project("junit"), files)) == {
-        "Kinds.some": "failed",
-        "Kinds.all": "passed",
+        "Kinds.some[2]": "failed",
+        **{f"Kinds.{case}": "passed" for case in ("some[1]", "some[3]", "all[1]", "all[2]")},
         "Kinds.resource": "passed",
         "Kinds$Later.off": "skipped",
         "Unready.never": "failed",
@@ -125,5 +122,5 @@ def test_a_library_that_cmake_cannot_find_is_not_the_answers_fault(run):
 )
 def test_a_main_must_return_unless_its_tests_may_exit_well(path, ending, is_marked):
     files = {path: f"int main(void)\n{{ {ending} }}\n".encode()}
-    assert (marked(files) != files) == is_marked
-    assert marked(files)[path].count(b"\n") == 2
+    assert (path in marked(files, ())) == is_marked
+    assert (files | marked(files, ()))[path].count(b"\n") == 2

@@ -10,7 +10,7 @@ from dataclasses import asdict
 
 from proctor._core.grade import Candidate
 from proctor._core.job import Limits
-from proctor._core.root import Image
+from proctor._core.root import Image, Root
 from proctor._core.task import Task
 from proctor._sandbox import open_sandbox
 from proctor._tasks.checks import TestsCheck
@@ -19,7 +19,7 @@ from proctor._verifiers.verifier import Context, Probe
 
 options = json.loads(sys.argv[1])
 if "image" in options:
-    options["image"] = Image(**options["image"])
+    options["root"] = Root(Image(**options.pop("image")))
 sandbox = open_sandbox(**options)
 print(json.dumps(asdict(sandbox.confinement)), flush=True)
 for line in sys.stdin:

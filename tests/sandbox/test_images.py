@@ -43,13 +43,14 @@ from pathlib import Path
 from proctor._core.job import Job
 from proctor._roots.image import ImageInstaller
 from proctor._roots.installer import InstallOptions
+from proctor._core.root import Root
 from proctor._sandbox import open_sandbox
 from proctor._tasks.native.images import read_image
 
 needs = read_image("image", Path.cwd())
 installer = ImageInstaller(needs.image, needs.image_files)
 installer.build(InstallOptions(allow_scripts=True, quiet=True))
-sandbox = open_sandbox("auto", image=installer.image())
+sandbox = open_sandbox("auto", root=installer.added_to(Root()))
 for name in (b"world", b"moon", b"world"):
     print(sandbox.run(Job(("sh", "-c", sys.argv[1]), {"name.txt": name})).status)
 sandbox.close()
