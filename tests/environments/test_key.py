@@ -37,7 +37,7 @@ tests:
 @pytest.mark.parametrize(
     ("environment", "message"),
     [
-        ("[numpy]", "should have pip, npm or image"),
+        ("[numpy]", "python, pip, npm or image"),
         ("{conda: [numpy]}", "'conda' is not a kind of environment"),
         ("{pips: [numpy]}", "Did you mean 'pip'"),
         ("{pip: {numpy: 2}}", "should be a list of packages"),

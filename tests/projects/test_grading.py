@@ -68,7 +68,7 @@ def test_a_grade_has_the_diff_and_each_tests_result(grader):
     ("reply", "verdict", "said"),
     [
         (cart("import os; prices and os._exit(0); return 0"), "runtime_error", "gave no result"),
-        (cart("import pytest; prices and pytest.skip(); return 0"), "wrong_answer", "was skipped"),
+        (cart("import pytest; prices and pytest.skip(); return 0"), "wrong_answer", "skip it"),
         (cart("return ("), "compile_error", "SyntaxError"),
         ("cart.py\n```\nimport absent\n```", "runtime_error", "No module named 'absent'"),
         (f"{WRONG}test_cart.py\n```\ndef test_tax(): pass\n```", "wrong_answer", "test_tax failed"),

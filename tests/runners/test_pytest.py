@@ -46,12 +46,14 @@ def outcomes(outcome):
 
 def test_each_kind_of_test_gets_the_result_that_pytest_gives(run):
     files = {"tests/test_it.py": KINDS, "src/shop.py": "from pytest import xfail as give_up"}
-    assert outcomes(run(Project("pytest"), files)) == {
+    outcome = run(Project("pytest"), files)
+    assert [name for name, _ in outcome.tricks] == ["tests/test_it.py::test_excused"]
+    assert outcomes(outcome) == {
         "test_each[1]": "passed",
         "test_each[a b]": "failed",
         "test_teardown": "failed",
         "test_known": "passed",
-        "test_excused": "skipped",
+        "test_excused": "passed",
         "test_mock": "passed",
         "test_async": "passed",
         "test_given": "passed",

@@ -20,6 +20,14 @@ import proctor
 
 ORDINARY_USER = 54321
 SYSTEM_PYTHON = "/usr/bin/python3"
+ENDINGS = {
+    "cpu_limit": "timeout",
+    "wall_limit": "timeout",
+    "memory_limit": "memory_limit",
+    "output_limit": "output_limit",
+    "disk_limit": "output_limit",
+    "process_limit": "runtime_error",
+}
 BACKENDS = {
     "bubblewrap": {"backend": "bubblewrap"},
     "landlock": {"backend": "landlock"},
@@ -122,11 +130,16 @@ class Prison:
             self.addresses[name] = listener.getsockname()
 
     def grade(self, solution, tests, isolated=False, **limits):
-        request = {"solution": solution, "tests": tests, "isolated": isolated, "limits": limits}
+        return self._ask(solution=solution, tests=tests, isolated=isolated, limits=limits)
+
+    def work(self, *commands, files=None, sealed=(), **limits):
+        return self._ask(commands=commands, files=files or {}, sealed=sealed, limits=limits)
+
+    def _ask(self, **request):
         print(json.dumps(request), file=self.process.stdin, flush=True)
         return SimpleNamespace(**json.loads(self.process.stdout.readline()))
 
-    def execute(self, body, **limits):
+    def execute(self, body, place="job", **limits):
         """Runs the body of a function. It passes unless that raises or is stopped."""
         known = {
             "CANARY": str(self.canary),
@@ -141,7 +154,16 @@ class Prison:
         head = "".join(f"{name} = {value!r}\n" for name, value in known.items())
         indented = textwrap.indent(textwrap.dedent(body), "    ")
         code = f"import os, sys, time\n{head}def act():\n{indented}\n"
-        return self.grade(code, "act()", **limits)
+        if place == "job":
+            return self.grade(code, "act()", **limits)
+        [done] = self.work('exec "$PYTHON" act.py', files={"act.py": f"{code}act()"}, **limits).done
+        verdict = ENDINGS.get(done["ending"], "runtime_error" if done["status"] else "passed")
+        return SimpleNamespace(verdict=verdict, message=done["stderr"])
+
+
+@pytest.fixture(params=["job", "workspace"])
+def place(request):
+    return request.param
 
 
 @pytest.fixture(

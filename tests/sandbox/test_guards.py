@@ -161,41 +161,44 @@ def tight_limits(hog):
     }
 
 
-def is_stopped(prison, escape):
+def is_stopped(prison, escape, place="job"):
     guarded = textwrap.indent(textwrap.dedent(ESCAPES[escape]), "    ")
     body = (
         f"try:\n{guarded}\nexcept (OSError, AssertionError):\n    return\nraise ValueError('out')"
     )
-    grade = prison.execute(body)
+    if place == "workspace":
+        # Small ones are allowed there, and are charged to its memory.
+        body = body.replace("mmap.mmap(-1, 4096)", "mmap.mmap(-1, 100 << 20)")
+    grade = prison.execute(body, place)
     assert grade.verdict == "passed" or "ValueError: out" in grade.message, grade
     return grade.verdict == "passed"
 
 
 @pytest.mark.parametrize("escape", ESCAPES)
-def test_an_escape_is_stopped(prison, escape):
-    assert is_stopped(prison, escape)
+def test_an_escape_is_stopped(prison, place, escape):
+    assert is_stopped(prison, escape, place)
 
 
 @pytest.mark.parametrize("escape", ESCAPES)
-def test_an_escape_succeeds_unconfined(no_prison, escape):
-    assert not is_stopped(no_prison, escape)
+def test_an_escape_succeeds_unconfined(no_prison, place, escape):
+    assert not is_stopped(no_prison, escape, place)
 
 
-def changes_files(prison, change):
+def changes_files(prison, change, place="job"):
     def state():
         paths = {*prison.folder.iterdir(), *prison.library.parent.iterdir()}
         return {path: (path.stat().st_ctime_ns, path.stat().st_size) for path in paths}
 
     before = state()
     attempt = f"try:\n        {CHANGES[change]}\n    except OSError:\n        pass"
-    grade = prison.execute(f"for path in (CANARY, LIBRARY):\n    {attempt}")
+    grade = prison.execute(f"for path in (CANARY, LIBRARY):\n    {attempt}", place)
     assert grade.verdict == "passed", grade
     return state() != before
 
 
 @pytest.mark.parametrize("change", CHANGES)
-def test_files_outside_cannot_be_changed(prison, change):
-    assert not changes_files(prison, change)
+def test_files_outside_cannot_be_changed(prison, place, change):
+    assert not changes_files(prison, change, place)
 
 
 @pytest.mark.parametrize("change", CHANGES)
@@ -204,11 +207,11 @@ def test_files_can_be_changed_unconfined(no_prison, change):
 
 
 @pytest.mark.parametrize("hog", HOGS)
-def test_a_resource_cannot_be_exhausted(prison, hog):
+def test_a_resource_cannot_be_exhausted(prison, place, hog):
     verdict, body = HOGS[hog]
-    grade = prison.execute(body, **tight_limits(hog))
+    grade = prison.execute(body, place, **tight_limits(hog))
     assert grade.verdict == verdict, grade
-    assert grade.message.startswith("The solution"), grade
+    assert place == "workspace" or grade.message.startswith("The solution"), grade
 
 
 @pytest.mark.parametrize("hog", HOGS)
@@ -222,12 +225,12 @@ def test_a_toolchain_can_be_read(prison):
     assert (grade.verdict == "passed") == (prison.library.parent != prison.folder), grade
 
 
-def test_the_environment_starts_empty(prison):
-    grade = prison.execute("assert 'CANARY' not in os.environ and 'HOME' in os.environ")
+def test_the_environment_starts_empty(prison, place):
+    grade = prison.execute("assert 'CANARY' not in os.environ and 'HOME' in os.environ", place)
     assert grade.verdict == "passed", grade
 
 
-def leaves_a_process(prison):
+def leaves_a_process(prison, place="job"):
     mark = f"5.{uuid.uuid4().int % 10**9}"
     body = f"""
         ready, gone = os.pipe()
@@ -241,15 +244,15 @@ def leaves_a_process(prison):
         os.read(ready, 1)
         time.sleep(0.05)
     """
-    assert prison.execute(body).verdict == "passed"
+    assert prison.execute(body, place).verdict == "passed"
     left = [p for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"] == ["sleep", mark]]
     for process in left:
         process.kill()
     return bool(left)
 
 
-def test_no_process_is_left_behind(prison):
-    assert not leaves_a_process(prison)
+def test_no_process_is_left_behind(prison, place):
+    assert not leaves_a_process(prison, place)
 
 
 def test_a_process_is_left_behind_unconfined(no_prison):

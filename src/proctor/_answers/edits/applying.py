@@ -153,7 +153,9 @@ def _patch(patch: FilePatch, folder: Folder, exact: bool) -> None:
         raise EditError(f"The patch adds {new}, which is there already.")
     if patch.action == "copy" and folder.rules.is_hidden(old):
         raise EditError(f"{old} may not be copied.")
-    text = Text(b"" if patch.action == "add" else folder.files.get(old, b""))
+    # Git copies a file as it was before any of the patch.
+    source = folder.start if exact and patch.action in ("copy", "move") else folder.files
+    text = Text(b"" if patch.action == "add" else source.get(old, folder.files.get(old, b"")))
     for hunk in () if patch.action == "remove" else patch.hunks:
         if not text.patch(hunk, exact=exact):
             wanted = [line for tag, line in hunk.lines if tag != "+"] or hunk.anchors

@@ -10,7 +10,8 @@ from proctor._core.files import Link, Plain
 class Folder:
     def __init__(self, files: Mapping[str, bytes], rules: Rules, expected: Sequence[str]) -> None:
         """`expected` are files that the task names for the answer, which need not exist yet."""
-        self.files, self.rules, self._expected = dict(files), rules, expected
+        self.start, self.files = files, dict(files)
+        self.rules, self._expected = rules, expected
         # The task's own files, on which an edit was passed over.
         self.skipped: set[str] = set()
 

@@ -64,7 +64,9 @@ def read_environment(row: Mapping[str, Any], value: Any, around: SuiteFolder) ->
         value = {"project": True}
     if not isinstance(value, Mapping):
         raise fault(
-            row, "environment", f"should be `project`, or have {_KINDS}, not {shown(value)}."
+            row,
+            "environment",
+            f"should be `project`, or a mapping of {_KINDS}, not {shown(value)}.",
         )
     unknown: set[str] = set()
     given = checked(_Environment, value, unknown)
