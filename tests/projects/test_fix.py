@@ -51,12 +51,13 @@ def test_a_fix_is_parted_into_tests_and_source(suite):
     file = suite(before, after | {"tests/data/a.json": "{}"})
     [task] = proctor.load_suite(file).tasks
     assert set(read_tree(task.project.hidden)) == {"tests/test_total.py", "tests/data/a.json"}
-    assert "contest.py" in task.reference and "tests/" not in task.reference
+    assert "contest.py" in task.reference
+    assert "tests/" not in task.reference
     assert task.date == "2025-06-10"
     right, idle = grades(file, "shop.py\n```python\ndef total(): return 1  # seen\n```")
     assert (right.passed, [test.name for test in right.tests]) == (
         True,
-        [f"{[*TOTAL][0]}::test_total"],
+        [f"{next(iter(TOTAL))}::test_total"],
     )
     assert (idle.verdict, idle.score) == ("wrong_answer", 0)
 
@@ -65,7 +66,8 @@ def test_a_large_suite_is_narrowed_to_what_the_fix_touches(suite):
     others = {f"tests/test_{name}.py": "def test_it(): pass\n" for name in ("shop", *range(60))}
     [grade] = grades(suite(SOURCE | others, MENDED | TOTAL))
     files = {test.name.partition("::")[0] for test in grade.tests}
-    assert grade.passed and files == {"tests/test_shop.py", "tests/test_total.py"}
+    assert grade.passed
+    assert files == {"tests/test_shop.py", "tests/test_total.py"}
 
 
 def test_a_clone_in_the_data_folder_stands_in_for_a_url(suite, tmp_path, monkeypatch):
@@ -110,7 +112,7 @@ def test_a_task_names_its_python(suite, version):
     environment = {"python": version, "pip": ["pytest"]}
     file = suite(SOURCE, MENDED | {"tests/test_total.py": test}, environment=environment)
     [grade] = grades(file, prepare=True)
-    assert grade.passed and len(grade.tests) == 2, grade.message
+    assert (grade.passed, len(grade.tests)) == (True, 2), grade.message
 
 
 def test_django_runs_with_the_settings_that_the_project_has(suite):
