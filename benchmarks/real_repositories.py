@@ -94,7 +94,8 @@ def timing(suite, command):
     try:
         assert grading.grade(answer).passed
         ours, plain = [], []
-        with grading.workspaces(task) as workspaces, workspaces.open() as workspace:
+        with grading.shell(task) as shell:
+            workspace, workspaces = shell.workspace, shell.workspaces
             workspace.put({f"project/{path}": content for path, content in fixed.items()})
             # A change to C must be built there too.
             build = workspaces.installation.build

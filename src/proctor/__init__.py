@@ -22,12 +22,14 @@ if _TYPE_CHECKING:
     from proctor._core.grade import Grade, Verdict
     from proctor._harness.plugin import BaseEvaluator
     from proctor._languages.language import Language
+    from proctor._runs.forecast import Forecast
     from proctor._runs.result import Run, open_run
     from proctor._tasks.load import load_suite
 
 __all__ = [
     "BaseEvaluator",
     "Comparison",
+    "Forecast",
     "Grade",
     "Grader",
     "HarnessError",
@@ -58,6 +60,7 @@ _HOMES = {
     "_api.prepare": ("prepare",),
     "_api.report": ("report",),
     "_runs.result": ("Run", "open_run"),
+    "_runs.forecast": ("Forecast",),
     "_api.run": ("run",),
     "_api.signing": ("keygen", "sign", "verify"),
     "_api.validate": ("validate",),

@@ -75,7 +75,7 @@ def regrade(run: RunOrPath, **options: Unpack[GradingOptions]) -> Run:
     if options.get("fail_fast") is None:
         options["fail_fast"] = used.fail_fast
     settings = settings_of(options)
-    for flag, name in (("--plugin", "plugins"), ("--python", "python")):
+    for flag, name in (("--plugin", "plugins"), ("--python", "python"), ("--network", "network")):
         if getattr(used, name) and not (getattr(settings, name) or options.get("grader")):
             raise InputError(
                 f"{folder} was graded with {flag}. Give that flag again to regrade it."

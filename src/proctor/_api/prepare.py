@@ -2,13 +2,13 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
-from proctor._core.errors import PREPARE_COMMAND, SetupError
+from proctor._core.errors import PREPARE_COMMAND, InputError, SetupError
 from proctor._core.grade import settings_of
 from proctor._core.options import (
     FilePath,
@@ -18,10 +18,12 @@ from proctor._core.options import (
     flag_name,
     flags_of,
 )
-from proctor._core.task import Suite
-from proctor._roots.installer import InstallOptions
+from proctor._core.task import Suite, Task
+from proctor._roots.installer import Installer, InstallOptions
 from proctor._roots.installers import all_installers
 from proctor._sandbox.interpreter import find_interpreter
+from proctor._solvers.agents.declaration import declaration_of
+from proctor._solvers.agents.installation import agent_installers
 from proctor._tasks.formats.fields import parse_fields
 from proctor._tasks.load import as_suite
 from proctor._tasks.rows import tasks_from_rows
@@ -45,13 +47,18 @@ class Prepared:
 
 
 def prepare(
-    suite: Suite | FilePath | Sequence[Mapping[str, Any]], **options: Unpack[PrepareOptions]
+    suite: Suite | FilePath | Sequence[Mapping[str, Any]] | None = None,
+    **options: Unpack[PrepareOptions],
 ) -> list[Prepared]:
     """Downloads a suite and builds its environments, but for those that are already whole.
 
     As for a `Grader`, `suite` may also be a list of tasks.
     """
     check_options(options, PrepareOptions)
+    if suite is None:
+        if not options.get("agent"):
+            raise InputError("Name a suite to prepare, or an agent with --agent.")
+        return _prepare(None, options)
     if isinstance(suite, Suite | str | os.PathLike):
         with naming(suite, options):
             return _prepare(as_suite(suite, {**options, "prepare": True}), options)
@@ -59,11 +66,22 @@ def prepare(
     return _prepare(suite_of("the list of tasks", tasks), options)
 
 
-def _prepare(suite: Suite, options: PrepareOptions) -> list[Prepared]:
-    python = find_interpreter(settings_of(options).python).executable
+def needed_installers(tasks: Collection[Task], options: Mapping[str, Any]) -> list[Installer]:
+    python, agent = (
+        find_interpreter(settings_of(options).python).executable,
+        declaration_of(options),
+    )
+    return [
+        *all_installers(tasks, python),
+        *(agent_installers(agent, tasks, python) if agent else ()),
+    ]
+
+
+def _prepare(suite: Suite | None, options: PrepareOptions) -> list[Prepared]:
+    tasks = list(select(suite, options).values()) if suite else []
     install = InstallOptions(bool(options.get("allow_scripts")), bool(options.get("quiet")))
     ready, problems = [], []
-    for installer in all_installers(select(suite, options).values(), python):
+    for installer in needed_installers(tasks, options):
         try:
             built = installer.build(install)
         except SetupError as error:

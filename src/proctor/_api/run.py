@@ -4,14 +4,17 @@ from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack, overload
+from typing import Literal, Unpack, overload
 
-from proctor._api.prepare import naming
-from proctor._core.errors import InputError
+from proctor._api.prepare import naming, needed_installers
+from proctor._core.errors import InputError, NotPreparedError
 from proctor._core.model import Model, Price, Sampling
 from proctor._core.options import FilePath, RunOptions, check_options
 from proctor._core.task import Suite, Task
 from proctor._models import open_model
+from proctor._runs.agency import installed_agent, outside_agent
+from proctor._runs.forecast import Forecast, forecast
+from proctor._runs.meter import flag_needing_cost
 from proctor._runs.result import Run
 from proctor._runs.resume import RUNS, slug
 from proctor._runs.sampling import sampling_of
@@ -22,18 +25,52 @@ from proctor._tasks.selection import select
 
 
 @overload
-def run(suite: Suite | FilePath, model: str, **options: Unpack[RunOptions]) -> Run: ...
+def run(
+    suite: Suite | FilePath,
+    model: str,
+    *,
+    dry_run: Literal[False] = False,
+    **options: Unpack[RunOptions],
+) -> Run: ...
+
+
 @overload
 def run(
-    suite: Suite | FilePath, model: list[str] | None = None, **options: Unpack[RunOptions]
+    suite: Suite | FilePath,
+    model: list[str] | None = None,
+    *,
+    dry_run: Literal[False] = False,
+    **options: Unpack[RunOptions],
 ) -> list[Run]: ...
+
+
+@overload
 def run(
-    suite: Suite | FilePath, model: str | list[str] | None = None, **options: Unpack[RunOptions]
-) -> Run | list[Run]:
+    suite: Suite | FilePath, model: str, *, dry_run: Literal[True], **options: Unpack[RunOptions]
+) -> Forecast: ...
+
+
+@overload
+def run(
+    suite: Suite | FilePath,
+    model: list[str] | None = None,
+    *,
+    dry_run: Literal[True],
+    **options: Unpack[RunOptions],
+) -> list[Forecast]: ...
+
+
+def run(
+    suite: Suite | FilePath,
+    model: str | list[str] | None = None,
+    *,
+    dry_run: bool = False,
+    **options: Unpack[RunOptions],
+) -> Run | list[Run] | Forecast | list[Forecast]:
     """Asks a model, grades its replies and stores both. Called again, it resumes.
 
     One model's name gives one run, of every task. A list, or no model, gives a list of runs, in
-    which a test's own `model` key counts too.
+    which a test's own `model` key counts too. `dry_run` gives a forecast in place of each.
     """
     check_options(options, RunOptions)
     named = naming(suite, options)
@@ -42,16 +79,20 @@ def run(
     flagged = [model] if isinstance(model, str) else list(dict.fromkeys(model or ()))
     shares = {model: tasks} if isinstance(model, str) else _share_out(tasks, flagged)
     samplings = {name: sampling_of(options, suite, tasks.values(), name) for name in shares}
+    if dry_run:
+        forecasts = [_forecast(name, options, shares[name], samplings[name]) for name in shares]
+        return forecasts[0] if isinstance(model, str) else forecasts
     with named, ExitStack() as stack:
-        models = {}
+        models, agent = {}, installed_agent(options, tasks.values())
+        agents = {n: agent and outside_agent(*agent, n, options.get("base_url")) for n in shares}
         for name, sampling in samplings.items():
             # A suite must not be able to send the user's secrets to a provider of its own choice.
             trusted = name in flagged or bool(options.get("base_url"))
             own = sampling if trusted else replace(sampling, header_env={})
             opened = stack.enter_context(closing(_open(name, options, own, trusted=trusted)))
-            if options.get("max_cost") is not None and not opened.priced:
+            if (flag := flag_needing_cost(options)) and not opened.priced:
                 raise InputError(
-                    f"--max-cost cannot be kept, because {name} has no listed price. "
+                    f"{flag} cannot be kept, because {name} has no listed price. "
                     "Give --price IN,OUT, in US dollars per million tokens"
                 )
             models[name] = opened, own
@@ -59,10 +100,29 @@ def run(
         session = stack.enter_context(open_session(options, [*tasks.values()], hidden))
         folders = _folders(out, list(shares))
         runs = [
-            run_model(session, options, suite, shares[name], *models[name], folders[name])
+            run_model(
+                session, options, suite, shares[name], *models[name], folders[name], agents[name]
+            )
             for name in shares
         ]
     return runs[0] if isinstance(model, str) else runs
+
+
+def _forecast(
+    name: str, options: RunOptions, tasks: Mapping[int, Task], sampling: Sampling
+) -> Forecast:
+    missing = []
+    if not (options.get("grader") or options.get("ray")):
+        for installer in needed_installers(tasks.values(), options):
+            try:
+                installer.find()
+            except NotPreparedError as error:
+                missing.append(str(error))
+    price = Price(*given) if (given := options.get("price")) else None
+    # Its prices need no key.
+    opened = open_model(name, base_url=options.get("base_url"), api_key="none", price=price)
+    with closing(opened):
+        return forecast(options, name, tasks.values(), opened, sampling, missing)
 
 
 def _share_out(tasks: Mapping[int, Task], flagged: list[str]) -> dict[str, dict[int, Task]]:

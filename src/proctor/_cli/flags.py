@@ -12,6 +12,7 @@ _Command = Callable[..., Any]
 # A flag belongs to the first that has it.
 _GROUPS = {
     "The model": {"model", *flags_of(options.ModelOptions)},
+    "The agent": {*flags_of(options.AgentOptions)},
     "Which tasks": {*flags_of(options.SelectionOptions)},
     "Running the code": {*flags_of(options.ExecutionOptions), "fail_fast", "grader", "ray"},
 }

@@ -10,6 +10,7 @@ from typing import Any, Literal, Protocol
 from proctor._core.job import Confinement
 from proctor._core.model import Reply, ReplyFacts
 from proctor._core.task import Task
+from proctor._core.url import host_rules
 
 Form = Literal["reply", "completion", "solution", "patch"]
 Isolation = Literal["isolated", "guarded"]
@@ -175,6 +176,7 @@ class GradingSettings:
     plugins: tuple[str, ...] = ()
     judge: str | None = None
     fail_fast: bool = False
+    network: tuple[str, ...] = ()
 
 
 def settings_of(options: Mapping[str, Any]) -> GradingSettings:
@@ -189,6 +191,7 @@ def settings_of(options: Mapping[str, Any]) -> GradingSettings:
         plugins=tuple(map(os.fspath, plugins)),
         judge=options.get("judge"),
         fail_fast=bool(options.get("fail_fast")),
+        network=host_rules(options.get("network") or ()),
     )
 
 

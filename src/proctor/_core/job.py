@@ -28,6 +28,8 @@ class Limits:
     # Its CPU time and its idle time together, but not its wait for a core. None means twice
     # `cpu_seconds`.
     wall_seconds: float | None = None
+    # The hosts that a workspace may reach. With None, it has no way out at all.
+    network: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class Job:
 
     # In a session: files that are read-only from this job on, where the back end can do that.
     sealed: tuple[str, ...] = ()
+    # In a system: the user, the group and further groups to run as. Empty means root.
+    ids: tuple[int, ...] = ()
 
     def within(self, root: Root, python: str) -> "Job":
         if not root.readable:
@@ -127,6 +131,9 @@ class Session(Protocol):
 
     def run(self, job: Job) -> Execution:
         """The only `modules` are those of `open_session`. A job's `readable` has no effect."""
+
+    def stop(self) -> None:
+        """From another thread: ends the job that is running, as its wall limit would."""
 
     def listen(self, port: int) -> socket:
         """A listener on its loopback, for Proctor to accept on. Raises SetupError with none."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from proctor._core.message import Message, Part, Tool
 from proctor._core.options import Api, EditFormat, Mode
@@ -31,6 +31,24 @@ class Sampling:
     template: str | None = None
     # What a project's prompt asks for.
     edit_format: EditFormat | None = None
+    # The agent's name, with a hash of its declaration, and its limits for each sample.
+    agent: str | None = None
+    max_steps: int | None = None
+    max_sample_cost: float | None = None
+    agent_timeout: float | None = None
+
+
+@dataclass
+class Relayed:
+    """An outside agent's own request, and the server's own answer once that has come."""
+
+    api: Literal["chat", "responses", "messages"]
+    body: dict[str, Any]
+    headers: Mapping[str, str] = field(default_factory=dict)
+    # The events of a stream, or else one document.
+    events: list[Any] = field(default_factory=list)
+    # The status with which the server refused it.
+    status: int | None = None
 
 
 @dataclass(frozen=True)
@@ -42,6 +60,8 @@ class Request:
     # Which of a task's samples this is. Each draw gets its own seed.
     draw: int = 0
     tools: tuple[Tool, ...] = ()
+    # It is sent in place of the prompt and the tools.
+    relayed: Relayed | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +89,9 @@ class ReplyFacts:
     served_by: str | None = None
     # Runs in format 2 note here that Ollama may have cut the prompt.
     warnings: tuple[str, ...] = ()
+    # Of an agent's answer, whose other figures are those of all its steps together.
+    steps: int | None = None
+    ended: str | None = None
 
 
 @dataclass(frozen=True)
@@ -109,6 +132,9 @@ class Model(Protocol):
     @property
     def priced(self) -> bool:
         """Whether a reply's cost will be known, if the server reports its tokens."""
+
+    def cost_of(self, tokens_in: int, tokens_out: int) -> float | None:
+        """Of one request, at the listed or the given price."""
 
     def generate(self, request: Request) -> Reply:
         """Raises ModelAccessError when no request can succeed; other failures set `Reply.error`."""

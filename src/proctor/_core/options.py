@@ -57,7 +57,14 @@ class WorkerOptions(SandboxOptions, total=False):
     ]
 
 
-class ExecutionOptions(WorkerOptions, total=False):
+class ServeOptions(WorkerOptions, total=False):
+    network: Annotated[
+        str | Sequence[str],
+        Flag("What workspaces may reach. `public` is any public address.", "HOST", repeats=True),
+    ]
+
+
+class ExecutionOptions(ServeOptions, total=False):
     timeout: Annotated[
         float | None, Flag("CPU time.  [default: 5]", "SECONDS", float, low=0.001, high=86_400)
     ]
@@ -95,6 +102,7 @@ class SelectionOptions(TypedDict, total=False):
 
 class PrepareOptions(SelectionOptions, total=False):
     python: Annotated[FilePath | None, Flag("The interpreter that pip packages are for.", "PATH")]
+    agent: Annotated[FilePath | None, Flag("Install this agent too.", "NAME")]
     allow_scripts: Annotated[bool, _ALLOW_SCRIPTS]
     quiet: bool
 
@@ -184,7 +192,33 @@ class ModelOptions(TypedDict, total=False):
     ]
 
 
-class RunOptions(ModelOptions, StoredOptions, total=False):
+class AgentOptions(TypedDict, total=False):
+    agent: Annotated[
+        FilePath | None, Flag("basic, mini-swe-agent, codex, opencode, or an agent's file.", "NAME")
+    ]
+    agent_command: Annotated[
+        str | None, Flag("Any agent, as a shell command in the workspace.", "COMMAND")
+    ]
+    max_steps: Annotated[
+        int | None,
+        Flag("Model calls for each sample.  [default: 250]", "N", int, low=1, high=10_000),
+    ]
+    max_sample_cost: Annotated[
+        float | None, Flag("What each sample may cost.", "USD", float, low=0.000001)
+    ]
+    agent_timeout: Annotated[
+        float | None,
+        Flag(
+            "For each sample.  [default: the task's, or 3600]",
+            "SECONDS",
+            float,
+            low=0.001,
+            high=7 * 86_400,
+        ),
+    ]
+
+
+class RunOptions(ModelOptions, AgentOptions, StoredOptions, total=False):
     pass
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Literal, Self
 
 from proctor._core.grade import Form, Grade, GradeFacts, GradingSettings, Machine, Submission
+from proctor._core.message import Part
 from proctor._core.model import ModelInfo, Reply, ReplyFacts, Sampling
 from proctor._core.task import Origin, SuiteInfo, Task
 
@@ -28,6 +29,8 @@ class Step(StepSummary):
     grade: Grade | None = None
     # What the model was told about the step before, as it was sent.
     told: str = ""
+    # What an agent's calls gave.
+    results: tuple[Part, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -106,6 +109,8 @@ class Sample(Summary):
     reply: Reply
     grade: Grade | None = None
     conversation: tuple[Step, ...] = ()
+    # An agent's steps. Its `reply` is then the work that they led to.
+    trajectory: tuple[Step, ...] = ()
 
     @property
     def attempts(self) -> tuple[Step, ...]:

@@ -1,6 +1,8 @@
 """Addresses of servers. A URL may hold a secret, so messages show only its origin."""
 
 import ipaddress
+import re
+from collections.abc import Iterable
 from urllib.parse import SplitResult, urlsplit
 
 from proctor._core.errors import InputError
@@ -26,3 +28,15 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host.lower() == "localhost"
+
+
+def host_rules(typed: str | Iterable[str]) -> tuple[str, ...]:
+    """Each is `public`, a name, `*.name`, an address or a range. It may end in a port."""
+    words = " ".join([typed] if isinstance(typed, str) else typed).lower().replace(",", " ").split()
+    for word in words:
+        if not re.fullmatch(r"(\*\.)?[\w.-]+(:\d+)?|\[[\da-f:]+\](:\d+)?|[\da-f.:]+/\d+", word):
+            raise InputError(
+                f"--network takes a host such as pypi.org or *.debian.org, or `public`, "
+                f"not {word!r:.80}"
+            )
+    return tuple(sorted(set(words)))

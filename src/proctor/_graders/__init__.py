@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from proctor._core.errors import InputError
-from proctor._core.grade import Grading, settings_of
+from proctor._core.grade import settings_of
 from proctor._core.options import FilePath
+from proctor._core.shell import Place
 from proctor._roots.installer import InstallOptions
 
 
-def open_grading(options: Mapping[str, Any], hidden: Sequence[FilePath] = ()) -> Grading:
+def open_grading(options: Mapping[str, Any], hidden: Sequence[FilePath] = ()) -> Place:
     settings, workers = settings_of(options), options.get("workers")
     install = install_options(options)
     if url := options.get("grader"):

@@ -48,7 +48,7 @@ class BlobSender:
         grades, ready = {}, {}
         # By identity, as comparing large tasks is slow.
         tasks = {id(each.task): each.task for each in submissions.values()}
-        delivered = {key: self._deliver(task) for key, task in tasks.items()}
+        delivered = {key: self.deliver(task) for key, task in tasks.items()}
         for n, each in submissions.items():
             if isinstance(sent := delivered[id(each.task)], Grade):
                 grades[n] = sent
@@ -64,7 +64,7 @@ class BlobSender:
                 gone = set(self.node.lacking(names))
         return {n: grade for n, grade in grades.items() if gone.isdisjoint(suspects.get(n, ()))}
 
-    def _deliver(self, task: Task) -> Task | Grade:
+    def deliver(self, task: Task) -> Task | Grade:
         """The task as it travels, or the grade of its samples if it cannot."""
         try:
             task = _light(with_portable_trees(task))

@@ -21,6 +21,7 @@ from proctor._graders import wire
 from proctor._graders.connection import Connection
 from proctor._graders.executor import current_caller
 from proctor._graders.nodes import NodeGrading
+from proctor._graders.remote_shells import Order, Result
 
 # Before each further attempt. Together they outlast a restart of the server.
 WAITS = (0.5, 1, 2, 4, 8, 15)
@@ -38,9 +39,9 @@ def open_server(url: str, settings: GradingSettings) -> NodeGrading:
 
 class HttpNode:
     def __init__(self, url: str, settings: GradingSettings) -> None:
-        if settings.python or settings.plugins or settings.sandbox != "auto":
+        if settings.python or settings.plugins or settings.network or settings.sandbox != "auto":
             raise InputError(
-                "With --grader, the server chooses --sandbox, --python and --plugin. "
+                "With --grader, the server chooses --sandbox, --python, --plugin and --network. "
                 "Give them to `proctor serve`."
             )
         address = parse_url(url, "--grader")
@@ -106,6 +107,10 @@ class HttpNode:
             "caller": current_caller.get().work or self._id,
             "samples": [vars(each) | {"task": tasks.index(each.task)} for each in submissions],
         }
+
+    def obey(self, order: Order) -> Result:
+        body = to_json({**self._tasks([]), "order": order}).encode()
+        return from_json(Result, self._post("/v1/remote/shell", body))
 
     def lacking(self, names: list[str]) -> list[str]:
         lacking: list[str] = self._post("/v1/remote/lacking", to_json(names).encode())

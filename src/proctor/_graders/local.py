@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, nullcontext
 from functools import partial
-from typing import TYPE_CHECKING
 
-from proctor._core.errors import ProctorError
+from proctor._core.errors import ProctorError, SetupError
 from proctor._core.grade import (
     Grade,
     GradingSettings,
@@ -18,6 +17,8 @@ from proctor._core.grade import (
 from proctor._core.job import Limits
 from proctor._core.machine import usable_cores
 from proctor._core.project import Environment
+from proctor._core.root import Root
+from proctor._core.shell import Shell
 from proctor._core.task import Task
 from proctor._graders.executor import FairExecutor, current_caller
 from proctor._graders.pinning import Pinning
@@ -26,9 +27,6 @@ from proctor._roots.installer import InstallOptions
 from proctor._tasks.checks import output_check, usual_limits
 from proctor._tasks.packing import hold_blobs
 from proctor._verifiers.task import unscored
-
-if TYPE_CHECKING:
-    from proctor._verifiers.project.workspaces import Workspaces
 
 # Enough waiting submissions that no worker idles while results are being stored.
 _QUEUED_PER_WORKER = 16
@@ -50,6 +48,9 @@ class LocalGrading:
         # Those of the tasks that have no environment.
         self.registry, self.sandbox = self._sandboxes.plain.registry, self._sandboxes.plain.sandbox
         self.prepare_evaluator = self._sandboxes.plain.prepare_evaluator
+        if settings.network and self.sandbox.confinement.backend != "bubblewrap":
+            self._sandboxes.close()
+            raise SetupError("--network needs the bubblewrap sandbox: apt install bubblewrap")
         self._pinning = Pinning(self.workers)
         self._threads = FairExecutor(self.workers, "grade", self._pinning.pin)
 
@@ -90,10 +91,12 @@ class LocalGrading:
             return unscored(error)
 
     @contextmanager
-    def workspaces(self, task: Task) -> Iterator["Workspaces"]:
-        """Of a project."""
-        with self._sandboxes.at(task.environment) as verifier:
-            yield verifier.workspaces(task, self.limits(task))
+    def shell(self, task: Task, tools: Root | None = None) -> Iterator[Shell]:
+        with (
+            self._sandboxes.at(task.environment) as verifier,
+            verifier.shell(task, self.limits(task), tools or Root()) as shell,
+        ):
+            yield shell
 
     def isolation(self, task: Task) -> Isolation | None:
         """None for a task that is broken, or that a plugin grades in its own way."""
@@ -111,6 +114,7 @@ class LocalGrading:
             output_mb=Limits.output_mb + (4 * longest >> 20),
             cpu_seconds=self._settings.timeout or task.timeout or usual.cpu_seconds,
             memory_mb=self._settings.memory or task.memory or usual.memory_mb,
+            network=self._settings.network or None,
         )
 
     def close(self) -> None:

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from proctor._core.grade import Grade, Machine, Submission
 from proctor._core.task import Task
+from proctor._graders.remote_shells import Order, Result
 
 
 class NodeLostError(Exception):
@@ -22,6 +23,9 @@ class Node(Protocol):
     def prepare(self, tasks: Sequence[Task]) -> Machine: ...
 
     def grade(self, submissions: list[Submission]) -> list[Grade]: ...
+
+    def obey(self, order: Order) -> Result:
+        """About an agent's workspace."""
 
     def lacking(self, names: list[str]) -> list[str]:
         """Those of these blobs that it needs to be sent."""

@@ -2,19 +2,22 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, InvalidStateError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from proctor._core.errors import HarnessError, SetupError
 from proctor._core.grade import Grade, Machine, Submission, Verdict
+from proctor._core.root import Root
+from proctor._core.shell import Shell
 from proctor._core.task import Case, Task
 from proctor._graders.blob_sender import BlobSender, Transfers
 from proctor._graders.cluster import merge
 from proctor._graders.executor import Caller, FairExecutor, current_caller
 from proctor._graders.node import Node, NodeLostError
+from proctor._graders.remote_shells import Order, Result, remote_shell
 from proctor._tasks.packing import hold_blobs
 
 BATCH_SIZE = 32
@@ -73,6 +76,27 @@ class NodeGrading:
         )
         return future
 
+    @contextmanager
+    def shell(self, task: Task, tools: Root | None = None) -> Iterator[Shell]:
+        if not (sender := self._least_busy()):
+            raise HarnessError(self._lost)
+
+        def send(order: Order) -> Result:
+            try:
+                return sender.node.obey(order)
+            except NodeLostError as error:
+                self._lose(sender, error)
+                raise HarnessError(f"{sender.node.name}, where the agent worked, is lost") from None
+
+        try:
+            if isinstance(sent := sender.deliver(task), Grade):
+                raise HarnessError(sent.message)
+            with remote_shell(sent, send) as shell:
+                yield shell
+        finally:
+            with self._lock:
+                self._load[sender] -= 1
+
     def close(self) -> None:
         self._executor.cancel_all()
         self._executor.join()
@@ -86,13 +110,16 @@ class NodeGrading:
             try:
                 return sender.grade([submission for submission, _ in batch.items])
             except NodeLostError as error:
-                with self._lock:
-                    self._lost = str(error)
-                    self._senders.pop(sender.node, None)
+                self._lose(sender, error)
             finally:
                 with self._lock:
                     self._load[sender] -= 1
         raise HarnessError(self._lost)
+
+    def _lose(self, sender: BlobSender, error: NodeLostError) -> None:
+        with self._lock:
+            self._lost = str(error)
+            self._senders.pop(sender.node, None)
 
     def _least_busy(self) -> BlobSender | None:
         with self._lock:

@@ -22,6 +22,7 @@ from proctor._graders.inbox import Inbox, lacking
 from proctor._graders.local import LocalGrading
 from proctor._graders.node import NodeLostError
 from proctor._graders.nodes import NodeGrading
+from proctor._graders.remote_shells import Order, Result, Shells
 from proctor._roots.installer import InstallOptions
 
 try:
@@ -47,6 +48,7 @@ class _NodeGrader:
         self._inbox = Inbox()
         try:
             self._grading = LocalGrading(settings, workers=workers, install=install)
+            self._shells = Shells(self._grading)
         except ProctorError as error:
             # Raised from here, it would reach the user inside pages of Ray's own report.
             self._problem = str(error)
@@ -61,6 +63,9 @@ class _NodeGrader:
         current_caller.set(caller)
         futures = list(map(self._grading.submit, submissions))
         return await asyncio.gather(*map(asyncio.wrap_future, futures))
+
+    async def obey(self, order: Order) -> Result:
+        return await asyncio.wrap_future(self._shells.submit(order))
 
     async def lacking(self, names: list[str]) -> list[str]:
         return await asyncio.to_thread(lacking, names)
@@ -80,6 +85,9 @@ class _RayNode:
 
     def grade(self, submissions: list[Submission]) -> list[Grade]:
         return cast(list[Grade], self._call("grade", submissions, current_caller.get()))
+
+    def obey(self, order: Order) -> Result:
+        return cast(Result, self._call("obey", order))
 
     def lacking(self, names: list[str]) -> list[str]:
         return cast(list[str], self._call("lacking", names))

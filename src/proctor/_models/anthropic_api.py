@@ -1,7 +1,8 @@
 """Anthropic's Messages protocol."""
 
 import asyncio
-from collections.abc import Mapping
+import json
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
@@ -65,6 +66,8 @@ class AnthropicApi:
             {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
             for tool in request.tools
         ]
+        if tools:
+            messages[-1] = _marked_for_caching(messages[-1])
         # The protocol demands a limit, so the user's is never given up.
         further = {
             "system": "\n\n".join(opening),
@@ -75,6 +78,10 @@ class AnthropicApi:
         return "../v1/messages", body | {name: value for name, value in further.items() if value}
 
     def read(self, event: Any, transcript: Transcript) -> None:
+        if isinstance(event, dict) and event.get("type") == "message":
+            for each in _as_events(event):
+                self.read(each, transcript)
+            return
         _read_parts(event, transcript)
         match event:
             case {"message": {"model": str(model)} as message}:
@@ -105,8 +112,30 @@ class AnthropicApi:
 
 def _as_sent(message: Message) -> dict[str, Any]:
     role = "system" if message.role == "developer" else message.role
-    blocks = [_block(part) for part in message.parts if part.text or part.kind != "text"]
+    blocks = [_block(part) for part in message.parts if part.text.strip() or part.kind != "text"]
     return {"role": role, "content": blocks or message.content}
+
+
+def _marked_for_caching(message: dict[str, Any]) -> dict[str, Any]:
+    """All before the mark is cached, and the next request finds it from its own mark."""
+    content = message["content"]
+    *blocks, last = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    return message | {"content": [*blocks, {**last, "cache_control": {"type": "ephemeral"}}]}
+
+
+def _as_events(message: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Of a reply that was not streamed."""
+    yield {"message": message}
+    for index, block in enumerate(message.get("content") or ()):
+        yield {"index": index, "content_block": block}
+        if "input" in block:
+            yield {"index": index, "delta": {"partial_json": json.dumps(block["input"])}}
+        if "thinking" in block:
+            yield {"index": index, "delta": {"thinking": block["thinking"]}}
+    yield {
+        "delta": {"stop_reason": message.get("stop_reason") or ""},
+        "usage": message.get("usage"),
+    }
 
 
 def _block(part: Part) -> Mapping[str, Any]:

@@ -55,6 +55,9 @@ class EmbeddedModel:
     def priced(self) -> bool:
         return self._price is not None
 
+    def cost_of(self, tokens_in: int, tokens_out: int) -> float | None:
+        return cost_at(self._price, tokens_in, tokens_out) if self._price else None
+
     def generate(self, request: Request) -> Reply:
         if request.sampling.thinking_budget is not None or request.sampling.api == "responses":
             raise ModelAccessError("A local/ model takes no --thinking-budget or --api responses")

@@ -23,6 +23,18 @@ _NO_ACCESS = re.compile(
     re.IGNORECASE,
 )
 _NO_CREDIT = re.compile(r"insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_exceeded")
+_NO_TOOLS = re.compile(
+    r"(?i)not support (tool|function)|(tools?|tool[ _](use|call\w*)|function calling)\b.{0,40}"
+    r"(not supported|unsupported|not enabled)|enable-auto-tool-choice|requires --jinja"
+    r"|no endpoints found that support tool|(unsupported|unrecognized|unknown) .{0,30}\btools\b"
+)
+_FULL_CONTEXT = re.compile(
+    r"(?i)context[ _](length|window|size)|(prompt|input) is too long|input token count"
+    r"|maximum (prompt|model) length|request_too_large"
+)
+_UNPARSED_CALL = re.compile(
+    r"(?i)pars(e|ing) (the )?tool[ _]call|tool_use_failed|failed to call a function"
+)
 _NAMES_RESPONSES = re.compile(r"v1/responses|responses api", re.IGNORECASE)
 # The statuses that these errors have when they come before a stream, and not in it.
 _STATUS_OF = {"rate_limit_exceeded": 429, "invalid_prompt": 400, "context_length_exceeded": 400}
@@ -54,6 +66,10 @@ class RequestError(Exception):
     def asks_for_responses(self) -> bool:
         return self.status in (400, 404) and bool(_NAMES_RESPONSES.search(self.message))
 
+    @property
+    def refuses_tools(self) -> bool:
+        return bool(self.status and _NO_TOOLS.search(self.message))
+
     def ends_access(self, *, has_answered: bool) -> bool:
         """Whether every other request would fail in the same way."""
         if _NO_CREDIT.search(self.codes):
@@ -72,7 +88,9 @@ class RequestError(Exception):
         passing = self.throttled or self.status in (None, 408, 409) or (self.status or 0) >= 500
         allowed = ATTEMPTS_WHEN_RATE_LIMITED if self.throttled else ATTEMPTS
         asked = self.retry_after or 0.0
-        if not passing or attempts >= allowed or asked > LONGEST_WAIT_SECONDS:
+        if not passing or is_unparsed_call(self.message):
+            return None
+        if attempts >= allowed or asked > LONGEST_WAIT_SECONDS:
             return None
         return max(asked, FIRST_WAIT_SECONDS * 2.0 ** (attempts - 1) * random.uniform(0.75, 1))
 
@@ -83,6 +101,15 @@ class RequestError(Exception):
         if self.param and isinstance(self.param, str):
             return [self.param.lower()]
         return re.findall(r"\w+", re.sub(r"https?://\S+", "", self.message.lower()))
+
+
+def is_full_context(error: str) -> bool:
+    return bool(_FULL_CONTEXT.search(error))
+
+
+def is_unparsed_call(error: str) -> bool:
+    """Some servers answer a model's malformed call with an error of their own."""
+    return bool(_UNPARSED_CALL.search(error))
 
 
 def refusal(status: int, headers: Mapping[str, str], body: str) -> RequestError:

@@ -20,6 +20,7 @@ from proctor._models.offer import Offer, merged
 from proctor._models.ollama import OllamaApi, with_options
 from proctor._models.openai_api import OpenAiApi
 from proctor._models.providers import Provider
+from proctor._models.relay import RelayApi
 from proctor._models.responses_api import ResponsesApi
 from proctor._models.sampling import cut_at_stop, reasons, sendable
 from proctor._models.transcript import Transcript, Usage
@@ -62,6 +63,9 @@ class HostedModel:
     def priced(self) -> bool:
         return self._bills or self._cost(Usage(1, 1)) is not None
 
+    def cost_of(self, tokens_in: int, tokens_out: int) -> float | None:
+        return self._cost(Usage(tokens_in, tokens_out))
+
     def generate(self, request: Request) -> Reply:
         with self._lock:
             if self._loop.is_closed():
@@ -91,10 +95,10 @@ class HostedModel:
 
     async def _ask(self, request: Request) -> Reply:
         sampling = request.sampling
-        chosen = sampling.api or ("chat" if sampling.mode == "completion" else None)
+        chosen: str | None = sampling.api or ("chat" if sampling.mode == "completion" else None)
+        chosen = request.relayed.api if request.relayed else chosen
         kind = chosen or self._usual_api
-        if not (api := self._apis.get(kind)):
-            raise ModelAccessError(f"Cannot use {self.info.id} with --api {kind}")
+        api, headers = self._api(kind, request), request.relayed.headers if request.relayed else {}
         self._secrets.update(secrets_in(sampling.param))
         if isinstance(api, OllamaApi):
             sampling = replace(sampling, param=with_options(dict(sampling.param)))
@@ -107,7 +111,7 @@ class HostedModel:
             body = merged(own, offer.body)
             try:
                 transcript = await exchange(
-                    self._http, self._endpoint.at(path), body, api, patience
+                    self._http, self._endpoint.at(path), body, api, patience, headers
                 )
                 break
             except RequestError as error:
@@ -125,6 +129,8 @@ class HostedModel:
                 attempts += 1
                 wait = error.wait(attempts)
                 self._stop_if_hopeless(error, offer, last_attempt=wait is None)
+                if request.relayed:
+                    request.relayed.status = error.status
                 if wait is None:
                     return Reply("", error=self._describe(error), cost_usd=wasted or None)
             await asyncio.sleep(wait)
@@ -134,6 +140,18 @@ class HostedModel:
         cost = self._cost(transcript.usage)
         reply = self._reply(transcript, offer, request.sampling, kind)
         return replace(reply, cost_usd=None if cost is None else cost + wasted)
+
+    def _api(self, kind: str, request: Request) -> Api:
+        if request.relayed:
+            # Ollama serves these beside its own.
+            known = self._name, self._provider
+            readers: dict[str, Api] = {"chat": OpenAiApi(*known), "responses": ResponsesApi(*known)}
+            is_anthropic = self._provider.protocol == "anthropic"
+            reader = ({"messages": self._apis["chat"]} if is_anthropic else readers)[kind]
+            return RelayApi(request.relayed, self._name, reader)
+        if kind not in self._apis:
+            raise ModelAccessError(f"Cannot use {self.info.id} with --api {kind}")
+        return self._apis[kind]
 
     def _adapts(self, api: Api, offer: Offer, error: RequestError, body: dict[str, Any]) -> bool:
         if isinstance(api, OllamaApi) and api.makes_room(error, body):
@@ -160,6 +178,9 @@ class HostedModel:
 
     def _stop_if_hopeless(self, error: RequestError, offer: Offer, *, last_attempt: bool) -> None:
         where = f"Cannot use {self.info.id} at {self._endpoint.origin}"
+        if error.refuses_tools and not self._has_answered:
+            cause = f"An agent calls tools, which it cannot. {self._describe(error)}"
+            raise ModelAccessError(f"{where}. {cause}") from None
         if error.ends_access(has_answered=self._has_answered) or (
             error.unreachable and last_attempt
         ):

@@ -95,6 +95,8 @@ class OllamaApi:
         parsed = _Event.model_validate(event)
         said = parsed.message or _Said(content=parsed.response)
         transcript.add(said.content, said.thinking)
+        if said.thinking:
+            transcript.extend("thought", Part("reasoning", said.thinking))
         for call in said.tool_calls or ():
             at, arguments = len(transcript.parts), json.dumps(call.function.arguments or {})
             transcript.extend(
@@ -147,4 +149,6 @@ def _as_sent(message: Message) -> list[dict[str, Any]]:
         sent["tool_calls"] = [
             {"function": {"name": p.name, "arguments": arguments_of(p)}} for p in calls
         ]
+    for thought in message.of_kind("reasoning"):
+        sent["thinking"] = thought.text
     return [*results, sent] if message.content or not results else results

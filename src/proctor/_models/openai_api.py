@@ -12,7 +12,7 @@ from proctor._models.failures import RequestError
 from proctor._models.offer import Setting
 from proctor._models.openai_usage import read_usage
 from proctor._models.providers import Provider
-from proctor._models.sampling import messages_of, seed_of
+from proctor._models.sampling import messages_of, seed_of, valid_arguments
 from proctor._models.transcript import Transcript
 
 MAX_STOP_STRINGS = 4
@@ -92,7 +92,15 @@ class OpenAiApi:
             ),
             *(Setting(None, self._fields.get(name, name), v) for name, v in unrecorded.items()),
             *routing(self._provider, sampling),
+            *self._caching(request),
         ]
+
+    def _caching(self, request: Request) -> list[Setting]:
+        """Through OpenRouter too, Anthropic's models cache only when they are asked to."""
+        is_needed = self._provider.name == "openrouter" and self._model.startswith("anthropic/")
+        return [Setting(None, "cache_control", {"type": "ephemeral"})] * (
+            is_needed and bool(request.tools)
+        )
 
     def post(self, request: Request) -> tuple[str, dict[str, Any]]:
         if request.sampling.mode == "completion":
@@ -128,7 +136,7 @@ def _as_sent(message: Message) -> Iterator[dict[str, Any]]:
         yield {"role": "tool", "tool_call_id": result.id, "content": result.text}
     sent: dict[str, Any] = {"role": message.role, "content": message.content}
     for call in message.of_kind("call"):
-        function = {"name": call.name, "arguments": call.text}
+        function = {"name": call.name, "arguments": valid_arguments(call)}
         sent.setdefault("tool_calls", []).append(
             {"id": call.id, "type": "function", "function": function, **call.own}
         )
@@ -144,6 +152,8 @@ def _read_parts(message: _Message, transcript: Transcript) -> None:
         transcript.extend(
             "thought", Part("reasoning", message.reasoning_content, name="reasoning_content")
         )
+    elif message.reasoning and not message.reasoning_details:
+        transcript.extend("thought", Part("reasoning", message.reasoning, name="reasoning"))
     if message.reasoning_details:
         earlier = transcript.parts.get("thought", Part("reasoning")).own.get(
             "reasoning_details", []

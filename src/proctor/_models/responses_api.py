@@ -12,7 +12,7 @@ from proctor._models.offer import Setting
 from proctor._models.openai_api import routing
 from proctor._models.openai_usage import read_usage
 from proctor._models.providers import Provider
-from proctor._models.sampling import messages_of
+from proctor._models.sampling import messages_of, valid_arguments
 from proctor._models.transcript import Transcript
 
 _LIMITS = ("max_output_tokens", "reasoning_deadline_exceeded", "max_messages")
@@ -67,7 +67,7 @@ class ResponsesApi:
 
     def post(self, request: Request) -> tuple[str, dict[str, Any]]:
         items = [item for message in messages_of(request) for item in _as_sent(message)]
-        tools = [{"type": "function", **vars(tool)} for tool in request.tools]
+        tools = [{"type": "function", "strict": False, **vars(tool)} for tool in request.tools]
         return "responses", {
             "model": self._model,
             "input": items,
@@ -102,6 +102,8 @@ def _as_sent(message: Message) -> Iterator[Mapping[str, Any]]:
     for part in message.parts:
         if part.kind == "result":
             yield {"type": "function_call_output", "call_id": part.id, "output": part.text}
+        elif part.kind == "call":
+            yield {**part.own, "arguments": valid_arguments(part)}
         # Nothing is stored, so reasoning can go back only with its content.
         elif part.own and (part.kind != "reasoning" or part.own.get("encrypted_content")):
             yield part.own

@@ -31,11 +31,14 @@ def sendable(request: Request) -> Request:
     """Replaces lone surrogates, which UTF-8 cannot carry."""
     if request.sampling.mode == "completion" and isinstance(request.prompt, str):
         return replace(request, prompt=decode(encode(request.prompt)))
-    messages = (
-        Message(m.role, _clean(m.content), tuple(replace(p, text=_clean(p.text)) for p in m.parts))
-        for m in messages_of(request)
-    )
-    return replace(request, prompt=tuple(messages))
+    return replace(request, prompt=tuple(map(_sendable, messages_of(request))))
+
+
+def _sendable(message: Message) -> Message:
+    if message.content.isascii() and all(part.text.isascii() for part in message.parts):
+        return message
+    parts = tuple(replace(part, text=_clean(part.text)) for part in message.parts)
+    return Message(message.role, _clean(message.content), parts)
 
 
 def _clean(text: str) -> str:
@@ -55,6 +58,11 @@ def arguments_of(call: Part) -> Any:
         if isinstance(arguments := json.loads(call.text), dict):
             return arguments
     return {}
+
+
+def valid_arguments(call: Part) -> str:
+    """Some servers refuse every later request of a conversation that holds broken JSON."""
+    return call.text if arguments_of(call) else "{}"
 
 
 def reasons(name: str, sampling: Sampling) -> bool:

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
@@ -66,14 +66,19 @@ def http_client(endpoint: Endpoint) -> httpx2.AsyncClient:
 
 
 async def exchange(
-    http: httpx2.AsyncClient, url: str, body: object, api: Api, patience: Patience
+    http: httpx2.AsyncClient,
+    url: str,
+    body: object,
+    api: Api,
+    patience: Patience,
+    headers: Mapping[str, str],
 ) -> Transcript:
     """Raises RequestError unless the reply reached its end."""
     transcript = Transcript()
     try:
         async with (
             asyncio.timeout(patience.at_first) as timer,
-            http.stream("POST", url, json=body) as response,
+            http.stream("POST", url, json=body, headers=headers) as response,
         ):
             transcript.started = response.request.extensions["sent_at"]
             if not response.is_success:

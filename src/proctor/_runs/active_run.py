@@ -61,7 +61,9 @@ class ActiveRun:
 
     def save_prompts(self, sampling: Sampling) -> None:
         known = self._stored.prompts if self._stored else {}
-        new = (task for task in self.tasks.values() if task.project and task.id not in known)
+        new = (
+            t for t in self.tasks.values() if (t.project or sampling.agent) and t.id not in known
+        )
         self.store.save_prompts((task.id, request_of(task, sampling)) for task in new)
 
     def forget_grades(self, *, judgements_too: bool = False) -> None:
@@ -94,7 +96,9 @@ class ActiveRun:
         return True
 
     @contextmanager
-    def working(self, total: int) -> Iterator[tuple[Grading, Callable[[GradeFacts], None]]]:
+    def working(
+        self, total: int, spent: Callable[[], float] = float
+    ) -> Iterator[tuple[Grading, Callable[[GradeFacts], None]]]:
         """Gives the grader, and what counts each sample that is done."""
         # Until the new one is written, an envelope would describe another state of the run.
         (self.store.folder / FILE_NAME).unlink(missing_ok=True)
@@ -106,7 +110,11 @@ class ActiveRun:
                 known = {} if self._asks_judge_again else self.store.judgements(judge)
                 grading = JudgedGrading(grading, self._tools.judge, known)
                 stack.callback(grading.close)
-            count = stack.enter_context(self._tools.narrator.counting(self.info.model.id, total))
+            is_slow = bool(self.info.sampling and self.info.sampling.agent)
+            counting = self._tools.narrator.counting(
+                self.info.model.id, total, spent, is_slow=is_slow
+            )
+            count = stack.enter_context(counting)
             yield WithoutRepeats(grading), count
 
     def save_info(self, **changes: Any) -> None:

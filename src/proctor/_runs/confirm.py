@@ -121,6 +121,7 @@ def _hint(record: Record, options: GradingOptions) -> str:
     used = record.info.grading
     flags = [
         *(["--plugin"] if used.plugins and not options.get("plugin") else []),
+        *(["--network"] if used.network and not options.get("network") else []),
         *(["--python"] if used.python and not options.get("python") else []),
     ]
     return f". The run used {' and '.join(flags)}, which only you can supply" if flags else ""

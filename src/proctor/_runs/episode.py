@@ -1,21 +1,24 @@
 """One sample while it is solved: its stored steps are replayed, and its new ones saved."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 from proctor._answers.reasoning import final_answer
 from proctor._core.grade import Form, Grade, Grading, Verdict
 from proctor._core.message import Message
 from proctor._core.model import Reply, Request, Sampling
-from proctor._core.record import Sample, Step
+from proctor._core.record import Sample, Step, Summary
 from proctor._core.task import Task
 from proctor._runs.meter import MeteredModel
+from proctor._solvers.attempts import solver_for
 from proctor._solvers.solver import Answer, PausedError
 from proctor._store import Store
 from proctor._tasks.prompt import continues, prompt_sent
 
 # Providers refuse an empty message.
-_NO_ANSWER = "(no answer)"
+NO_ANSWER = "(no answer)"
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,30 @@ class Means:
     sampling: Sampling
     grading: Grading
     store: Store
+
+
+class Solving(Protocol):
+    """How a run's samples are solved."""
+
+    def admit(self, means: Means, stored: Summary | None) -> None:
+        """Waits until there is room for one more. Raises PausedError."""
+
+    def solve(self, means: Means, task: Task, draw: int, stored: Sample | None) -> Grade | None:
+        """None for one that is left unfinished."""
+
+
+class Answering:
+    """With no agent."""
+
+    def admit(self, means: Means, stored: Summary | None) -> None:
+        if not stored:
+            means.model.reserve(is_begun=False)
+
+    def solve(self, means: Means, task: Task, draw: int, stored: Sample | None) -> Grade | None:
+        episode = Episode(means, task, draw, stored.attempts if stored else ())
+        with suppress(PausedError):
+            episode.verify(solver_for(means.sampling)(task, episode, episode))
+        return episode.steps[-1].grade
 
 
 class Episode:
@@ -89,7 +116,7 @@ class Episode:
         prompt = prompt_sent(self._task, self.sampling)
         for step, text in zip(self.steps, [*(s.told for s in self.steps[1:]), told], strict=False):
             assert not isinstance(prompt, str), "completion mode has one step"
-            answer = final_answer(step.reply.text) or _NO_ANSWER
+            answer = final_answer(step.reply.text) or NO_ANSWER
             prompt += (Message("assistant", answer), Message("user", text))
         stop = self._task.stop if continues(self._task, self.sampling) else ()
         return Request(prompt, self.sampling, stop, self._draw)

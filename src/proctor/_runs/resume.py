@@ -25,6 +25,10 @@ _LATER = (
     "--api",
     "--template",
     "--edit-format",
+    "--agent",
+    "--max-steps",
+    "--max-sample-cost",
+    "--agent-timeout",
 )
 
 

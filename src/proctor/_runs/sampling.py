@@ -11,6 +11,7 @@ from proctor._core.model import Sampling
 from proctor._core.options import effort_level, flag_name
 from proctor._core.task import Suite, Task
 from proctor._models.sampling import reasons
+from proctor._solvers.agents.declaration import BASIC, declaration_of
 from proctor._tasks.benchmarks.leaderboards import LEADERBOARDS, Leaderboard
 from proctor._tasks.project_prompt import MOST_SHOWN_CHARACTERS, shown_files
 from proctor._tasks.prompt import PLACEHOLDER
@@ -18,6 +19,7 @@ from proctor._tasks.template import read_template
 
 # Low enough for a steady pass@1, yet the n samples of a task still differ.
 DEFAULT_TEMPERATURE = 0.2
+DEFAULT_STEPS = 250
 
 # The fields that --param may not set, with what to do instead.
 _NOT_PARAMS = {
@@ -30,6 +32,8 @@ _NOT_PARAMS = {
     "stream": "Proctor streams wherever it can",
     "api_key": "It would be stored with the run. Use --api-key-env or --header-env",
 }
+_AGENT_LIMITS = ("max_steps", "max_sample_cost", "agent_timeout")
+_NOT_FOR_AGENTS = {"attempts": None, "edit_format": None, "mode": "chat"}
 _NOT_HEADERS = ("host", "connection", "content-length", "content-type", "transfer-encoding")
 
 
@@ -44,6 +48,16 @@ def sampling_of(
         given["reasoning_effort"] = _effort(given["reasoning_effort"])
     chosen = dict(suite.sampling)
     rules = LEADERBOARDS.get(suite.info.leaderboard or "", Leaderboard())
+    if given.get("agent") or options.get("agent_command") is not None:
+        declaration = declaration_of(options)
+        given["agent"] = declaration.label if declaration else BASIC
+        # These are the suite's choices for a model that answers by itself.
+        chosen = {k: v for k, v in chosen.items() if k not in _NOT_FOR_AGENTS}
+        chosen["max_steps"], rules = DEFAULT_STEPS, Leaderboard()
+        if declaration:
+            chosen.setdefault("temperature", "default")
+    elif limits := [name for name in _AGENT_LIMITS if name in given]:
+        raise InputError(f"{flag_name(limits[0])} limits an agent. Add --agent basic.")
     if (chosen | given).get("mode") != "completion":
         chosen = {"attempts": rules.attempts, "template": rules.template} | chosen
     # Sorted, as their order must not make another run.
@@ -67,9 +81,20 @@ def sampling_of(
         is_ruled = rules.temperature is not None and (options.get("n") or 1) == 1
         usual = rules.temperature if is_ruled else DEFAULT_TEMPERATURE
         sampling = replace(sampling, temperature=usual)
-    _check_shown(tasks)
+    _check_agent(sampling, tasks) if sampling.agent else _check_shown(tasks)
     _check_together(sampling, tasks)
     return sampling
+
+
+def _check_agent(sampling: Sampling, tasks: Iterable[Task]) -> None:
+    for name, usual in _NOT_FOR_AGENTS.items():
+        if getattr(sampling, name) != usual:
+            raise InputError(f"{flag_name(name)} is for a model that answers without an agent.")
+    if plain := [task.id for task in tasks if not task.project]:
+        raise InputError(
+            f"An agent works in a project, and {plain[0]!r} is not one. "
+            "Leave out the agent, or choose the projects with --task or --tag."
+        )
 
 
 def _check_shown(tasks: Iterable[Task]) -> None:

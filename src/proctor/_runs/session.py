@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from proctor._core.errors import InputError
-from proctor._core.grade import Grading, Machine, settings_of
+from proctor._core.grade import Machine, settings_of
 from proctor._core.model import Model, ModelInfo
 from proctor._core.options import FilePath, GradingOptions, ks_of
 from proctor._core.record import Record, RunInfo
+from proctor._core.shell import Place
 from proctor._core.task import Suite, Task
 from proctor._core.version import VERSION
 from proctor._graders import open_grading
@@ -64,7 +65,7 @@ class Session:
     def __init__(
         self,
         options: GradingOptions,
-        grading: Grading,
+        grading: Place,
         judge: Model | None,
         environment: Machine,
     ) -> None:
@@ -110,7 +111,7 @@ class Session:
             self.narrator.say(f"The earlier run is now in {moved}")
         with closing(Store(folder)) as store:
             stored = store.read()
-            if stored and not stored.answers():
+            if stored and not (stored.answers() or any(s.reply.steps for s in stored.samples)):
                 store.clear()
                 stored = None
             if stored:

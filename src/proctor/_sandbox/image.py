@@ -33,6 +33,7 @@ class _ImageSession:
     def __init__(self, inner: Session, env: dict[str, str]) -> None:
         self._inner, self._env = inner, env
         self.home, self.listen, self.close = inner.home, inner.listen, inner.close
+        self.stop = inner.stop
 
     def run(self, job: Job) -> Execution:
         return self._inner.run(replace(job, env={**self._env, **job.env}))

@@ -36,6 +36,9 @@ class WorkerSession:
             finally:
                 self._is_usable = self._worker.reusable
 
+    def stop(self) -> None:
+        self._worker.stop_job()
+
     def listen(self, port: int) -> socket.socket:
         if not self._has_loopback:
             raise SetupError("A workspace has a network of its own only under bubblewrap.")

@@ -162,6 +162,9 @@ class _Session:
     def run(self, job: Job) -> Execution:
         return self._sandbox._run(job, None, current_stop(), self.home)
 
+    def stop(self) -> None:
+        raise SetupError("Only a sandbox can stop a job.")
+
     def listen(self, port: int) -> socket.socket:
         raise SetupError("A workspace has a network of its own only under bubblewrap.")
 

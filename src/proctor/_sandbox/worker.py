@@ -152,6 +152,11 @@ class Worker:
             files,
         )
 
+    def stop_job(self) -> None:
+        """Any thread may call this."""
+        with contextlib.suppress(OSError):
+            self._control.send(protocol.STOP)
+
     def interrupt(self) -> None:
         """Tells the worker to end its job and exit. Any thread may call this."""
         with contextlib.suppress(OSError):

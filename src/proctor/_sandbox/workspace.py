@@ -46,6 +46,16 @@ class Workspace:
         is_private = sandbox.confinement.backend == "bubblewrap"
         usual = {"USER": "user", "LOGNAME": "user", "TMPDIR": "/tmp" if is_private else self.home}
         self._limits, self._env = limits, {**usual, **(env or {})}
+        self.stop, self.proxy = self._session.stop, None
+        if limits.network is not None:
+            from proctor._sandbox import proxy
+
+            try:
+                self.proxy = proxy.Proxy(self.listen(proxy.PORT), limits.network)
+            except BaseException:
+                self.close()
+                raise
+            self._env |= proxy.VARIABLES
 
     def __enter__(self) -> Self:
         return self
@@ -92,6 +102,8 @@ class Workspace:
         return {**dict.fromkeys(since.keys() - now.keys()), **self.get([*touched, *added])}
 
     def close(self) -> None:
+        if self.proxy:
+            self.proxy.close()
         self._session.close()
 
     def _fetched(self, patterns: Sequence[str]) -> dict[str, bytes]:

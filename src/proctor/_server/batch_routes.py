@@ -1,5 +1,6 @@
 """Grading batches: one route for any client, and two for `--grader`."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -15,6 +16,7 @@ from proctor._core.task import Suite, Task
 from proctor._graders.batch import Batch, Prepare, inline_suite, submissions_of
 from proctor._graders.inbox import check_claims
 from proctor._graders.local import LocalGrading
+from proctor._graders.remote_shells import Order, Result, Shells
 from proctor._graders.wire import MAX_DEADLINE_SECONDS, write_grade
 from proctor._server import limits
 from proctor._server.allowance import Allowance
@@ -101,6 +103,10 @@ class WholeBatch(WholeTasks):
     caller: str = Field("", max_length=100, description="Requests with the same one share turns")
 
 
+class ShellOrder(Overrides):
+    order: Order
+
+
 class BatchQueue:
     """Used from the event loop alone."""
 
@@ -143,7 +149,7 @@ class BatchQueue:
 
 def batch_routes(grading: LocalGrading, metrics: Metrics) -> APIRouter:
     router = APIRouter(responses=problems(503))
-    queue = BatchQueue(grading, metrics)
+    queue, shells = BatchQueue(grading, metrics), Shells(grading)
     metrics.open_samples.set_function(lambda: queue.open.total)
 
     @router.post("/v1/grade", response_model=Grades, tags=["Grading"])
@@ -168,6 +174,14 @@ def batch_routes(grading: LocalGrading, metrics: Metrics) -> APIRouter:
             name=request.caller,
             prepare=grading.prepare_toolchains,
         )
+
+    @router.post("/v1/remote/shell", response_model=Result, tags=["For --grader"])
+    async def shell(request: ShellOrder) -> Json:
+        """Drives an agent's workspace. The format may change with any release."""
+        order = request.order
+        if order.task:
+            order = replace(order, task=request.applied_to(order.task))
+        return Json(await asyncio.wrap_future(shells.submit(order)))
 
     return router
 

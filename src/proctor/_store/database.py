@@ -62,6 +62,8 @@ MIGRATIONS = (
         PRIMARY KEY (task, draw, number)
     );
     INSERT INTO steps {_STEPS_OF[2]};
+    -- An agent's answer is row 0. Its steps follow, each with what its calls gave.
+    ALTER TABLE steps ADD COLUMN results TEXT;
     DROP TABLE retries;
     ALTER TABLE samples RENAME TO replies;
     CREATE TABLE samples (

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from proctor._core.errors import InputError
 from proctor._core.grade import Grade
+from proctor._core.message import Part
 from proctor._core.model import Reply
 from proctor._core.record import Record, RunInfo, Sample, Step
 from proctor._core.serial import from_json
@@ -25,6 +26,10 @@ _SAMPLE = "SELECT form, extra, attempts_allowed FROM samples WHERE task = ? AND 
 _STEPS = """
     SELECT told, reply, grade, screenshot FROM steps
     WHERE task = ? AND draw = ? ORDER BY number LIMIT ?
+"""
+_TRAJECTORY = """
+    SELECT told, reply, results FROM steps
+    WHERE task = ? AND draw = ? AND number >= ? ORDER BY number
 """
 _SCREENSHOT_NAME = re.compile(r"[0-9a-f]{32}\.png")
 
@@ -57,6 +62,10 @@ def read_sample(
         sample = Sample(
             task_id, index, form, steps[0].reply, steps[0].grade, json.loads(extra), allowed
         )
+        if sample.reply.steps:
+            taken = connection.execute(_TRAJECTORY, (position, index, allowed)).fetchall()
+            sample = replace(sample, trajectory=tuple(_agent_step(*row) for row in taken))
+            rows += taken
     images = (each.grade.screenshot for each in steps if each.grade)
     size = sum(len(part or "") for part in (extra, *chain(*rows), *images))
     return sample.with_attempts(steps) if allowed > 1 else sample, size
@@ -124,6 +133,11 @@ def _fetch(folder: Path, positions: Mapping[str, int], task_id: str, index: int)
 def _step(folder: Path, told: str, reply: str, grade: str | None, screenshot: str | None) -> Step:
     graded = _grade(grade, screenshot, folder) if grade else None
     return Step(from_json(Reply, json.loads(reply)), graded, json.loads(told))
+
+
+def _agent_step(told: str, reply: str, results: str | None) -> Step:
+    parts = tuple(from_json(Part, part) for part in json.loads(results or "[]"))
+    return Step(from_json(Reply, json.loads(reply)), None, json.loads(told), parts)
 
 
 def _grade(stored: str, screenshot: str | None, folder: Path) -> Grade:

@@ -14,7 +14,7 @@ from proctor._cache import blobs
 from proctor._core.errors import InputError, ProctorError
 from proctor._core.grade import Grade
 from proctor._core.model import Reply
-from proctor._core.record import Record, RunInfo, Sample, Summary
+from proctor._core.record import Record, RunInfo, Sample, Step, Summary
 from proctor._core.serial import from_json, to_json
 from proctor._core.task import Origin, Task
 from proctor._store import database
@@ -129,8 +129,21 @@ class Store:
             if not number:
                 head = (*key, position, sample.form, to_json(sample.extra), sample.attempts_allowed)
                 self._database.execute("REPLACE INTO samples VALUES (?, ?, ?, ?, ?, ?)", head)
-            row = (*key, number, to_json(step.told), to_json(step.reply))
-            self._database.execute("REPLACE INTO steps VALUES (?, ?, ?, ?, ?, NULL, NULL)", row)
+            self.save_call(sample, number, step)
+
+    def save_call(self, sample: Summary, number: int, step: Step) -> None:
+        """An attempt, counted from 0, or an agent's step, counted from 1."""
+        key = self._positions[sample.task_id], sample.index, number
+        texts = to_json(step.told), to_json(step.reply), to_json(step.results)
+        with self._writing():
+            self._database.execute(
+                "REPLACE INTO steps VALUES (?, ?, ?, ?, ?, NULL, NULL, ?)", (*key, *texts)
+            )
+
+    def forget_trajectory(self, sample: Summary) -> None:
+        key = self._positions[sample.task_id], sample.index
+        with self._writing():
+            self._database.execute("DELETE FROM steps WHERE task=? AND draw=? AND number>0", key)
 
     def save_grade(self, sample: Summary, grade: Grade) -> None:
         """For the sample's deciding attempt."""

@@ -9,6 +9,11 @@ from proctor._tasks.project_prompt import project_prompt
 
 PLACEHOLDER = "{prompt}"
 
+_TO_BASIC = """\
+Do this with the `bash` tool. Each command starts in a fresh shell in the working folder, and \
+nobody can answer a question. Look before you change anything, and check your work by running it. \
+When you are done, answer without calling the tool."""
+
 
 def continues(task: Task, sampling: Sampling) -> bool:
     """Whether the model is to continue the task's starter."""
@@ -16,6 +21,11 @@ def continues(task: Task, sampling: Sampling) -> bool:
 
 
 def request_of(task: Task, sampling: Sampling) -> str:
+    if sampling.agent:
+        allowed = ", ".join(task.project.edit if task.project else ())
+        rule = allowed and f"You may change or add only: {allowed}"
+        parts = [task.prompt.rstrip(), rule, _TO_BASIC * (sampling.agent == "basic")]
+        return "\n\n".join(filter(None, parts))
     if task.project:
         return project_prompt(task.prompt, task.project, task.files, sampling.edit_format)
     return task.starter if continues(task, sampling) else task.prompt

@@ -5,14 +5,15 @@ import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from proctor._core.errors import HarnessError
 from proctor._core.files import Files, Link, mode_of
 from proctor._core.project import Tree
+from proctor._trees.patches import repository_of
 from proctor._trees.trees import check_paths, digest_of, folders_of, read_tree
 
 # Below a workspace's home, so that a project holds no temporary file.
@@ -35,17 +36,27 @@ _lock = threading.Lock()
 _checkouts: dict[object, _Checkout] = {}
 
 
-@contextmanager
-def checkout(tree: Tree | None, user: int | None) -> Iterator[Path]:
+def checkout(tree: Tree | None, user: int | None) -> AbstractContextManager[Path]:
     """A layer that holds the tree in PROJECT."""
-    key = digest_of(tree or Tree()), user
+    return _shared((digest_of(tree or Tree()), user), lambda: read_tree(tree), user)
+
+
+def history(
+    name: Hashable, files: Callable[[], Files], user: int | None
+) -> AbstractContextManager[Path]:
+    """A layer that makes PROJECT a repository, whose one commit has these files."""
+    return _shared((name, "history", user), lambda: repository_of(files()), user)
+
+
+@contextmanager
+def _shared(key: Hashable, files: Callable[[], Files], user: int | None) -> Iterator[Path]:
     with _lock:
         entry = _checkouts[key] = _checkouts.pop(key, _Checkout())
         entry.users += 1
     try:
         with entry.turn:
             if not (entry.folder and entry.folder.exists()):
-                entry.folder = _written(read_tree(tree), user)
+                entry.folder = _written(files(), user)
         yield entry.folder / "layer"
     finally:
         with _lock:

@@ -4,14 +4,15 @@ import os
 import re
 import tempfile
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from proctor._core.files import Changes, Files, changes_between, mode_of, with_changes
+from proctor._core.files import Changes, Files, Plain, changes_between, mode_of, with_changes
 from proctor._trees.commits import contents, listing
 from proctor._trees.git import git, git_line
 
 _SOURCE = re.compile(rb"^(?:rename|copy) from (.+)$", re.MULTILINE)
+_CONFIGURATION = b"[core]\nbare = false\n[user]\nname = Agent\nemail = agent@localhost\n"
 _DIFF = ("diff-tree", "-r", "-p", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv")
 
 
@@ -42,20 +43,62 @@ def patch_between(repo: Path, old: str, new: str, paths: Collection[str]) -> byt
     return git(repo, *_DIFF, old, new, "--", *literal) if paths else b""
 
 
-def import_stream(files: Files) -> Iterator[bytes]:
+def repository_of(files: Files) -> dict[str, bytes]:
+    """The folder `.git` of a repository that has them as its one commit."""
+    with _scratch_repository() as repo:
+        git(repo, "read-tree", _commit(repo, files))
+        made = (path for path in repo.rglob("*") if path.is_file())
+        found = {f".git/{path.relative_to(repo)}": path.read_bytes() for path in made}
+    found |= {".git/HEAD": b"ref: refs/heads/main\n", ".git/config": _CONFIGURATION}
+    found[".git/info/exclude"] = b"__pycache__\n.pytest_cache\nnode_modules\n*.egg-info\n"
+    return {path: Plain(content) for path, content in found.items()}
+
+
+def ignored_by(rules: Files, paths: Collection[str]) -> set[str]:
+    """`rules` are files named .gitignore."""
+    if not rules:
+        return set()
+    with _scratch_repository() as repo, suppress(ValueError):
+        for path, content in rules.items():
+            (repo / "tree" / path).parent.mkdir(parents=True, exist_ok=True)
+            (repo / "tree" / path).write_bytes(content)
+        asked = b"".join(b"./%s\0" % os.fsencode(path) for path in paths)
+        place = ("-c", "core.excludesFile=", f"--git-dir={repo}", "--work-tree=.")
+        listed = git(
+            repo / "tree", *place, "check-ignore", "--no-index", "-z", "--stdin", given=asked
+        )
+        return {path.removeprefix("./") for path in os.fsdecode(listed).split("\0")}
+    # Git fails where it ignores none.
+    return set()
+
+
+def _import_stream(files: Files) -> Iterator[bytes]:
     """For `git fast-import`: one commit, which is the same wherever it is made."""
     yield b"commit refs/heads/main\nmark :1\n"
     yield b"committer Proctor <proctor@localhost> 946684800 +0000\ndata 6\nStart\n"
     for path, content in files.items():
-        quoted = b"".join(b"\\%03o" % byte for byte in os.fsencode(path))
+        quoted = re.sub(rb'["\\\0-\x1f]', lambda found: b"\\%03o" % found[0][0], os.fsencode(path))
         yield b'M %o inline "%s"\ndata %d\n' % (mode_of(content), quoted, len(content))
         yield content
     yield b"\nget-mark :1\n"
 
 
 def _commit(repo: Path, files: Files) -> str:
-    stream = b"".join(import_stream(files))
-    return git(repo, "fast-import", "--quiet", "--force", given=stream).decode().strip()
+    stream = b"".join(_import_stream(files))
+    return (
+        git(
+            repo,
+            "-c",
+            "pack.compression=0",
+            "fast-import",
+            "--depth=0",
+            "--quiet",
+            "--force",
+            given=stream,
+        )
+        .decode()
+        .strip()
+    )
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -10,6 +11,8 @@ from proctor._core.errors import BrokenTaskError, HarnessError
 from proctor._core.grade import Candidate, Grade, Isolation, Submission
 from proctor._core.job import Limits, Sandbox
 from proctor._core.once import Once
+from proctor._core.root import Root
+from proctor._core.shell import Shell
 from proctor._core.task import Task
 from proctor._tasks.checks import Check, OutputCheck, RubricCheck, checks_of, runs_code
 from proctor._verifiers.verifier import Context, Probe, Verifier
@@ -91,6 +94,10 @@ class Evaluator(ABC):
     def probe_task(self, task: Task, sandbox: Sandbox, limits: Limits) -> Isolation | None:
         """The label of the task's verdicts. Raises BrokenTaskError."""
         return _weakest(self._probed(Context(task, sandbox, limits)))
+
+    def shell(self, context: Context, tools: Root) -> AbstractContextManager[Shell]:
+        """Where an agent works on the task."""
+        raise HarnessError(f"No agent can work on a task in {self.names[0]}")
 
     def _probed(self, context: Context) -> list[tuple[Check, Probe]]:
         task, checks = context.task, runnable_checks(context.task)

@@ -2,23 +2,24 @@
 
 import threading
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from proctor._core.errors import BrokenTaskError, HarnessError, ProctorError, SetupError
 from proctor._core.grade import Grade, Isolation, Submission, Verdict
 from proctor._core.job import Limits, Sandbox
 from proctor._core.once import Once
+from proctor._core.root import Root
+from proctor._core.shell import Shell
 from proctor._core.stopping import Stop, holding
 from proctor._core.task import Task
 from proctor._tasks.checks import checks_nothing, tests_check
 from proctor._verifiers.evaluator import Evaluator
 from proctor._verifiers.machine import check_landlock, without_paths
 from proctor._verifiers.registry import Registry
+from proctor._verifiers.verifier import Context
 from proctor._verifiers.with_files import with_files
-
-if TYPE_CHECKING:
-    from proctor._verifiers.project.workspaces import Workspaces
 
 
 class TaskVerifier:
@@ -76,13 +77,10 @@ class TaskVerifier:
         evaluator = self.registry.choose(task, "")[0]
         return evaluator.probe_task(task, with_files(self.sandbox, task), limits)
 
-    def workspaces(self, task: Task, limits: Limits) -> "Workspaces":
-        from proctor._verifiers.project.verifier import ProjectEvaluator
-
-        evaluator = self.registry.for_task(task)
-        assert isinstance(evaluator, ProjectEvaluator)
+    def shell(self, task: Task, limits: Limits, tools: Root) -> AbstractContextManager[Shell]:
+        evaluator = self.registry.choose(task, "")[0]
         self._ensure_prepared(evaluator, task)
-        return evaluator.workspaces(task, self.sandbox, limits)
+        return evaluator.shell(Context(task, self.sandbox, limits), tools)
 
     def _grade(self, submission: Submission, limits: Limits) -> Grade:
         task, found = submission.task, dict[str, Any]()

@@ -11,7 +11,8 @@ from proctor._cli.output import json_option, write
     "--format",
     "form",
     type=click.Choice(
-        ["jsonl", "csv", "junit", "human-eval", "livecodebench", "baseline"], case_sensitive=False
+        ["jsonl", "csv", "junit", "human-eval", "livecodebench", "baseline", "atif", "swe-bench"],
+        case_sensitive=False,
     ),
     default="jsonl",
     show_default=True,

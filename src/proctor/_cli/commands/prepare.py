@@ -11,11 +11,11 @@ from proctor._core.options import PrepareOptions
 
 
 @click.command("prepare")
-@click.argument("suite")
+@click.argument("suite", required=False)
 @flags(PrepareOptions)
 @json_option
-def command(suite: str, as_json: bool, **options: Any) -> None:
-    """Download a suite and build its environments."""
+def command(suite: str | None, as_json: bool, **options: Any) -> None:
+    """Download a suite and build its environments, or install an agent."""
     from proctor._api.prepare import prepare
     from proctor._results.text.printable import printable
 

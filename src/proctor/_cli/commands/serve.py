@@ -7,7 +7,7 @@ import click
 
 from proctor._cli.flags import flags
 from proctor._core.errors import missing_extra
-from proctor._core.options import WorkerOptions, check_options
+from proctor._core.options import ServeOptions, check_options
 
 
 @click.command("serve")
@@ -24,7 +24,7 @@ from proctor._core.options import WorkerOptions, check_options
     show_default=True,
     help="0 takes a free one.",
 )
-@flags(WorkerOptions)
+@flags(ServeOptions)
 def command(host: str, port: int, **options: Any) -> None:
     """Grade over HTTP, for --grader, verl and other clients."""
     if not all(map(find_spec, ("fastapi", "uvicorn", "prometheus_client"))):
@@ -33,7 +33,7 @@ def command(host: str, port: int, **options: Any) -> None:
     from proctor._core.grade import settings_of
     from proctor._server.listener import serve
 
-    check_options(options, WorkerOptions)
+    check_options(options, ServeOptions)
     serve(host, port, settings_of(options), options["workers"], _announce, [program_routes])
 
 

@@ -168,6 +168,7 @@ def _grading(info: RunInfo) -> dict[str, Any]:
         "timeout": grading.timeout,
         "memory": grading.memory,
         "fail_fast": grading.fail_fast,
+        **({"network": list(map(public_text, grading.network))} if grading.network else {}),
         "python": grading.python and Path(grading.python).name,
         "plugins": [Path(plugin).name for plugin in grading.plugins],
         "judge": grading.judge and public_name(grading.judge),

@@ -13,17 +13,18 @@ from proctor._core.record import Record, Sample, Step, Summary
 from proctor._core.task import Task
 from proctor._core.text import clip
 from proctor._results.compare.baseline import baseline_lines
+from proctor._results.export.atif import atif_lines
 from proctor._results.export.junit import junit_lines
 from proctor._results.stats.metrics import total_of
 from proctor._results.text.printable import printable
-from proctor._results.text.summary import is_scored, message_of, verdict_of
+from proctor._results.text.summary import is_scored, message_of, name_of, verdict_of
 from proctor._tasks.prompt import prompt_sent
 
 _NO_GRADE = Grade(Verdict.HARNESS_ERROR)
 # A spreadsheet's cell holds 32,767 UTF-16 units.
 _CELL_CHARACTERS = 16000
 # Whoever made a samples file knows these better than Proctor does.
-_KNOWN_TO_THE_INPUT = ("model", "prompt", "tags", "tokens_reasoning")
+_KNOWN_TO_THE_INPUT = ("model", "prompt", "tags", "tokens_reasoning", "steps", "ended")
 _USAGE = ("truncated", "total_ms", "tokens_in", "tokens_out", "tokens_reasoning", "cost_usd")
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
@@ -79,6 +80,8 @@ def _row(record: Record, sample: Sample) -> dict[str, Any]:
         "score_parts": dict(grade.weighing.parts) if grade.weighing else {},
         "broken_task": sample.task_id in record.info.broken_tasks,
         "set_aside": list(grade.set_aside),
+        "steps": reply.steps,
+        "ended": reply.ended,
     }
     return row | {_column(name, row): value for name, value in sample.extra.items()}
 
@@ -166,6 +169,16 @@ def _livecodebench(record: Record) -> Iterator[str]:
     yield "\n]\n"
 
 
+def _swe_bench(record: Record) -> Iterator[str]:
+    """Its harness takes one patch for each task."""
+    for sample in map(record.whole, (s for s in record.samples if not s.index)):
+        is_patch = sample.form == "patch"
+        patch = sample.reply.text if is_patch else _shown_grade(sample).diff
+        row = {"instance_id": sample.task_id, "model_name_or_path": name_of(record)}
+        if sample.reply.error is None:
+            yield f"{json.dumps(row | {'model_patch': patch})}\n"
+
+
 def csv_lines(*records: Record) -> Iterator[str]:
     columns = _columns(records)
     yield _csv_line(columns)
@@ -204,4 +217,6 @@ FORMATS: dict[str, Callable[[Record], Iterator[str]]] = {
     "human-eval": _human_eval,
     "livecodebench": _livecodebench,
     "baseline": baseline_lines,
+    "atif": atif_lines,
+    "swe-bench": _swe_bench,
 }

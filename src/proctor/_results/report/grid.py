@@ -73,7 +73,7 @@ def _batches(rows: Sequence[_Row]) -> Iterator[list[_Row]]:
     batch, size = [], 0
     for row in rows:
         batch.append(row)
-        size += sum(len(samples) for _, samples in row.cells)
+        size += sum(s.reply.steps or 1 for _, samples in row.cells for s in samples)
         if size >= _SAMPLES_PER_CHUNK or row is rows[-1]:
             yield batch
             batch, size = [], 0
@@ -119,17 +119,18 @@ def _sample(sample: Sample, limit: int) -> dict[str, Any]:
         "outcome": outcome_of(sample),
         "deciding": sample.deciding,
         "attempts": [
-            {"verdict": attempt_verdict(sample, at), **_attempt(attempt, limit)}
+            {"verdict": attempt_verdict(sample, at), **_attempt(attempt, sample.trajectory, limit)}
             for at, attempt in enumerate(sample.attempts)
         ],
     }
 
 
-def _attempt(attempt: Step, limit: int) -> dict[str, Any]:
+def _attempt(attempt: Step, trajectory: Sequence[Step], limit: int) -> dict[str, Any]:
+    texts = sections(attempt, trajectory)
     return {
         "remarks": remarks(attempt),
         "language": attempt.grade and attempt.grade.language,
-        "sections": [(title, _clipped(parts, limit)) for title, parts in sections(attempt).items()],
+        "sections": [(title, _clipped(parts, limit)) for title, parts in texts.items()],
         "screenshot": _screenshot(attempt),
     }
 

@@ -62,6 +62,7 @@ def compute_metrics(record: Record) -> Metrics:
         "tokens_out_total": _total(replies, "tokens_out"),
         "tokens_reasoning_total": _total(replies, "tokens_reasoning"),
         "cost_usd": _total(replies, "cost_usd"),
+        **_of_effort(record, _total(replies, "cost_usd"), sum(grade.passed for grade in grades)),
         "judge_cost_usd": _total(judgements, "cost_usd"),
         "energy_joules_total": record.info.energy_joules,
         "n_samples": len(samples),
@@ -127,6 +128,14 @@ def _mean_score(record: Record, scored: Scored) -> Metrics:
     tasks = [*scored.values(), *unchecked.values()]
     means = [mean([grade.score or 0.0 for grade in task]) for task in tasks]
     return {"score_mean": mean(means)} if means else {}
+
+
+def _of_effort(record: Record, cost: float | None, passes: int) -> Metrics:
+    steps = _median(s.reply.steps for s in record.samples if s.reply.error is None)
+    return {
+        **({"cost_per_solved_usd": cost / passes} if cost is not None and passes else {}),
+        **({"steps_p50": steps} if steps is not None else {}),
+    }
 
 
 def _ran_cleanly(grade: GradeFacts) -> bool:

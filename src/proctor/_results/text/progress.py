@@ -1,9 +1,10 @@
 """What a run says on stderr while it works."""
 
+import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 
 from rich.console import Console
 from rich.text import Text
@@ -11,8 +12,31 @@ from rich.text import Text
 from proctor._core.grade import GradeFacts
 from proctor._core.job import Confinement
 from proctor._results.text.printable import one_line, printable
+from proctor._results.text.summary import dollars
 
-_LOG_EVERY_SECONDS = 30
+_FIRST_LINE_SECONDS, _LOG_EVERY_SECONDS = 10, 30
+
+
+class _Tally:
+    """Safe from several threads."""
+
+    def __init__(self, total: int, spent: Callable[[], float]) -> None:
+        self.total, self.done, self._passed = total, 0, 0
+        self._spent, self._started, self._lock = spent, time.monotonic(), threading.Lock()
+
+    def add(self, grade: GradeFacts) -> None:
+        with self._lock:
+            self.done += 1
+            self._passed += grade.passed
+
+    def __str__(self) -> str:
+        parts = [f"{self._passed:,} passed"]
+        if spent := self._spent():
+            parts.append(f"{dollars(spent)} spent")
+        if self.done:
+            left = (time.monotonic() - self._started) * (self.total - self.done) / self.done
+            parts.append(f"{timedelta(seconds=round(max(0, left)))} left")
+        return ", ".join(parts)
 
 
 class Narrator:
@@ -39,32 +63,38 @@ class Narrator:
         )
 
     @contextmanager
-    def counting(self, label: str, total: int) -> Iterator[Callable[[GradeFacts], None]]:
-        """A bar on a terminal, and a line now and then in a log."""
-        tally: Counter[bool] = Counter()
-        show = self._bar if self._console.is_terminal else self._lines
-        with show(one_line(label, 40), total) as update:
+    def counting(
+        self, label: str, total: int, spent: Callable[[], float] = float, *, is_slow: bool = False
+    ) -> Iterator[Callable[[GradeFacts], None]]:
+        """A bar on a terminal. In a log, a line now and then, and for each slow sample."""
+        tally, label = _Tally(total, spent), one_line(label, 40)
+        if self._console.is_terminal:
+            with self._bar(label, tally) as count:
+                yield count
+            return
+        ended = threading.Event()
 
-            def count(grade: GradeFacts) -> None:
-                tally[grade.passed] += 1
-                update(tally.total(), tally[True])
+        def log() -> None:
+            self.say(f"{label}: {tally.done:,} of {total:,} done, {tally}")
 
-            yield count
+        def keep_talking() -> None:
+            wait = _FIRST_LINE_SECONDS
+            while not ended.wait(wait):
+                log()
+                wait = _LOG_EVERY_SECONDS
+
+        def count_aloud(grade: GradeFacts) -> None:
+            tally.add(grade)
+            log()
+
+        threading.Thread(target=keep_talking, daemon=True).start()
+        try:
+            yield count_aloud if is_slow else tally.add
+        finally:
+            ended.set()
 
     @contextmanager
-    def _lines(self, label: str, total: int) -> Iterator[Callable[[int, int], None]]:
-        last = time.monotonic()
-
-        def update(done: int, passed: int) -> None:
-            nonlocal last
-            if time.monotonic() - last > _LOG_EVERY_SECONDS:
-                last = time.monotonic()
-                self.say(f"{label}: {done:,} of {total:,} done, {passed:,} passed")
-
-        yield update
-
-    @contextmanager
-    def _bar(self, label: str, total: int) -> Iterator[Callable[[int, int], None]]:
+    def _bar(self, label: str, tally: _Tally) -> Iterator[Callable[[GradeFacts], None]]:
         from rich import progress
 
         with progress.Progress(
@@ -72,12 +102,16 @@ class Narrator:
             progress.TextColumn("{task.description}", markup=False),
             progress.BarColumn(),
             progress.MofNCompleteColumn(),
-            progress.TextColumn("{task.fields[passed]:,} passed"),
-            progress.TimeRemainingColumn(),
+            progress.TextColumn("{task.fields[tally]}"),
             console=self._console,
             transient=True,
             refresh_per_second=5,
             redirect_stdout=False,
         ) as bar:
-            row = bar.add_task(label, total=total, passed=0)
-            yield lambda done, passed: bar.update(row, completed=done, passed=passed)
+            row = bar.add_task(label, total=tally.total, tally=tally)
+
+            def count(grade: GradeFacts) -> None:
+                tally.add(grade)
+                bar.advance(row)
+
+            yield count

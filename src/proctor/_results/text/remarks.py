@@ -48,7 +48,9 @@ _ISOLATION = {
 
 
 def remarks(attempt: Step) -> list[Fact]:
-    said = [*(_grading(attempt.grade) if attempt.grade else ()), ("Reply", _spent(attempt.reply))]
+    said = [*(_grading(attempt.grade) if attempt.grade else ()), ("Reply", spent(attempt.reply))]
+    if attempt.reply.ended:
+        said[-1] = "Agent", f"{attempt.reply.ended}, {said[-1][1]}"
     return [(label, one_line(text)) for label, text in said if text]
 
 
@@ -66,10 +68,11 @@ def _grading(grade: Grade) -> list[Fact]:
     ]
 
 
-def _spent(reply: Reply) -> str:
+def spent(reply: Reply) -> str:
     reasoning = f" ({reply.tokens_reasoning:,} reasoning)" if reply.tokens_reasoning else ""
     parts = [
         reply.truncated and "cut off by the token limit",
+        reply.steps and counted(reply.steps, "step"),
         reply.tokens_out and counted(reply.tokens_out, "token") + reasoning,
         reply.total_ms and duration(reply.total_ms),
         reply.cost_usd and dollars(reply.cost_usd),

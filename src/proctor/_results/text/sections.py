@@ -3,14 +3,17 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from textwrap import indent
 from typing import NamedTuple
 
 from proctor._core.grade import Grade, Reported
-from proctor._core.message import Message
+from proctor._core.message import Message, Part
 from proctor._core.record import Record, Sample, Step, Summary
 from proctor._core.task import Task
+from proctor._models.sampling import arguments_of
 from proctor._results.text.printable import one_line, printable
+from proctor._results.text.remarks import spent
 from proctor._results.text.summary import message_of, verdict_of
 from proctor._tasks.prompt import prompt_sent
 
@@ -36,7 +39,7 @@ def attempt_title(sample: Sample, at: int) -> str:
     return f"Attempt {at + 1}: {attempt_verdict(sample, at)}"
 
 
-def sections(attempt: Step) -> dict[str, list[Passage]]:
+def sections(attempt: Step, trajectory: Sequence[Step] = ()) -> dict[str, list[Passage]]:
     """By title. Why it failed comes first, and whatever is empty is left out."""
     texts: dict[str, _Texts] = {"Result": [("Message", message_of(attempt))]}
     if grade := attempt.grade:
@@ -49,6 +52,10 @@ def sections(attempt: Step) -> dict[str, list[Passage]]:
             ("Standard error", grade.stderr),
         ]
     reply = attempt.reply
+    texts["Steps"] = [each for at, step in enumerate(trajectory, 1) for each in _step(at, step)]
+    if reply.ended and grade and grade.diff:
+        # Its text is that diff.
+        reply = replace(reply, text="")
     texts["To the model"] = [("What it was told before this attempt", attempt.told)]
     texts["From the model"] = [("Reasoning", reply.reasoning), ("Reply", reply.text)]
     return {title: parts for title, each in texts.items() if (parts := _parts(each))}
@@ -63,6 +70,25 @@ def prompt_parts(record: Record, task: Task, samples: Sequence[Summary]) -> list
     continued = task.starter and all(sample.form == "completion" for sample in samples)
     known = task.starter if continued else task.messages or task.prompt
     return _conversation("The suite's prompt", known)
+
+
+def _step(number: int, step: Step) -> _Texts:
+    reply, name = step.reply, f"Step {number}"
+    calls = [_call(part) for part in reply.parts if part.kind == "call"]
+    said = "\n\n".join(filter(None, [reply.error, reply.text.strip(), *calls])) or "(nothing)"
+    return [
+        (f"{name}: told", step.told),
+        (f"{name}: reasoning", reply.reasoning),
+        (f"{name}: {spent(reply)}".removesuffix(": "), said),
+        *((f"{name}: output", result.text) for result in step.results),
+    ]
+
+
+def _call(call: Part) -> str:
+    match arguments_of(call):
+        case {"command": str(command), **rest} if not rest:
+            return f"$ {command}"
+    return f"{call.name} {call.text}"
 
 
 def _conversation(heading: str, prompt: str | tuple[Message, ...]) -> list[Passage]:

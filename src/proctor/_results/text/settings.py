@@ -22,6 +22,9 @@ _LABELS = {
     "header_env": "headers",
     "api": "API",
     "edit_format": "edit format",
+    "max_steps": "step limit",
+    "max_sample_cost": "cost limit",
+    "agent_timeout": "agent's time limit",
 }
 _PROSE = ("system prompt", "template")
 DEFAULT = "default"
@@ -74,6 +77,7 @@ def compared_settings(record: Record) -> dict[str, str]:
         "memory limit": _text(grading.memory),
         "judge": public_name(grading.judge) if grading.judge else "none",
         "set of plugins": " ".join(map(public_name, grading.plugins)) or "none",
+        "network": public_text(" ".join(grading.network)) or "none",
         "sandbox": info.environment.confinement.backend,
         **{f"{name} toolchain": public_text(v) for name, v in info.environment.toolchains.items()},
     }
@@ -105,6 +109,8 @@ def circumstances(record: Record) -> Iterator[tuple[str, str]]:
     yield "Memory limit", _span(megabytes, "MB")
     confinement = info.environment.confinement
     yield "Sandbox", one_line(confinement.backend)
+    if info.grading.network:
+        yield "Network", public_text(", ".join(info.grading.network))
     for gap in confinement.gaps or ["none known"]:
         yield "Sandbox's gaps", public_text(gap)
     for name, version in info.environment.toolchains.items():

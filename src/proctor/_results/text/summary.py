@@ -58,7 +58,9 @@ def verdict_counts(record: Record) -> dict[str, int]:
 
 
 def name_of(record: Record) -> str:
-    return one_line(record.info.name or "") or public_name(record.info.model.id)
+    agent = record.info.sampling and record.info.sampling.agent
+    helped = f" with {one_line(agent.partition('@')[0], 40)}" if agent else ""
+    return one_line(record.info.name or "") or public_name(record.info.model.id) + helped
 
 
 def title(record: Record) -> str:
@@ -153,15 +155,24 @@ def tokens(metrics: Mapping[str, Any]) -> str:
     return f"{sent} in, {received} out{part}"
 
 
+def cost_of(metrics: Mapping[str, Any]) -> str:
+    if metrics["cost_usd"] is None:
+        return "unknown"
+    each = metrics.get("cost_per_solved_usd")
+    return dollars(metrics["cost_usd"]) + (f" ({dollars(each)} for each solved)" if each else "")
+
+
 def spending(metrics: Mapping[str, Any]) -> str:
     """Tokens, cost and time, as far as they are known."""
     parts = []
     if metrics["tokens_out_total"] is not None:
         parts.append(f"tokens {tokens(metrics)}")
     if metrics["cost_usd"] is not None:
-        parts.append(f"cost {dollars(metrics['cost_usd'])}")
+        parts.append(f"cost {cost_of(metrics)}")
+    if "steps_p50" in metrics:
+        parts.append(f"{metrics['steps_p50']:g} steps")
     if metrics["total_p50_ms"] is not None:
-        each = "sample" if within(metrics) else "reply"
+        each = "sample" if within(metrics) or "steps_p50" in metrics else "reply"
         parts.append(f"{duration(metrics['total_p50_ms'])} a {each}")
     return ", ".join(parts)
 
@@ -310,12 +321,21 @@ def _usage(record: Record, metrics: Mapping[str, Any]) -> Iterator[Fact]:
     def figure(key: str, show: Callable[[float], str]) -> str:
         return "unknown" if metrics[key] is None else show(metrics[key])
 
-    if record.info.kind == "run" and metrics["ok_rate"]:
+    if endings := Counter(s.reply.ended for s in record.samples if s.reply.ended):
+        yield "Ended", one_line(", ".join(f"{n:,} {why}" for why, n in endings.most_common()))
+    if "steps_p50" in metrics:
+        yield "Steps", f"{metrics['steps_p50']:g} in {figure('total_p50_ms', duration)} (medians)"
+    elif record.info.kind == "grade" and metrics["total_p50_ms"] is not None:
+        yield "Time", f"{figure('total_p50_ms', duration)} a sample (median)"
+    elif record.info.kind == "run" and metrics["ok_rate"]:
         first, total = figure("ttft_p50_ms", duration), figure("total_p50_ms", duration)
         whole = "all of a sample's replies" if within(metrics) else "whole reply"
         yield "Latency", f"first token {first}, {whole} {total} (medians)"
+    is_asked = record.info.kind == "run" and metrics["ok_rate"]
+    if is_asked or metrics["tokens_out_total"] is not None:
         yield "Tokens", tokens(metrics)
-        yield "Cost", figure("cost_usd", dollars)
+    if is_asked or metrics["cost_usd"] is not None:
+        yield "Cost", cost_of(metrics)
     if judge := record.info.grading.judge:
         yield "Judge", f"{public_name(judge)}, cost {figure('judge_cost_usd', dollars)}"
     if joules := metrics["energy_joules_total"]:

@@ -16,6 +16,8 @@ PROGRAM, STDOUT, STDERR, REPORT, FILES, NAMES = (n << 36 for n in range(1, 7))
 
 # In place of an order, and before a port's number.
 LISTEN = b"listen "
+# Ends the job that is running, if one is.
+STOP = b"stop"
 NO_SUCH_PROGRAM = b"no such program"
 # An ending that is the machine's doing.
 DISK_FULL = "disk_full"

@@ -20,6 +20,7 @@ from proctor._sandbox.inside.protocol import (
     LISTEN,
     MARSHAL_VERSION,
     MESSAGE_BYTES,
+    STOP,
     Late,
     Order,
     Outcome,
@@ -74,6 +75,8 @@ class _Worker:
         message, rights, _, _ = self._control.recvmsg(MESSAGE_BYTES, _RIGHTS_BYTES)
         if not message:
             return False
+        if message == STOP:
+            return True
         if message.startswith(LISTEN):
             self._listen(int(message.removeprefix(LISTEN)))
             return True

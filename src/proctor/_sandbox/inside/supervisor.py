@@ -6,7 +6,7 @@ import time
 
 from proctor._sandbox.inside import call_gate, kernel, usage
 from proctor._sandbox.inside.jail import Jail
-from proctor._sandbox.inside.protocol import DISK_FULL, REPORT, STDERR, STDOUT, Order, Setup
+from proctor._sandbox.inside.protocol import DISK_FULL, REPORT, STDERR, STDOUT, STOP, Order, Setup
 
 _SIGKILL = 9
 _CHECK_SECONDS = 0.02
@@ -84,7 +84,10 @@ class Supervisor:
                 if fd == ended:
                     return
                 if fd == control:
-                    raise ProctorGoneError
+                    if os.read(control, len(STOP)) != STOP:
+                        raise ProctorGoneError
+                    self.limit = "wall_limit"
+                    return
                 self._serve(fd, event)
             if time.monotonic() >= next_check:
                 self.limit = self.limit or self._passed_limit()

@@ -48,12 +48,24 @@ def _version(value: Any) -> str:
     return found[1]
 
 
-class _Environment(Keys):
-    project: bool = False
+class _Packages(Keys):
     python: Annotated[str, BeforeValidator(_version)] | None = None
     pip: Annotated[tuple[str, ...], _packages(pip_package)] = ()
     npm: Annotated[tuple[str, ...], _packages(npm_package)] = ()
+
+
+class _Environment(_Packages):
+    project: bool = False
     image: Word | None = None
+
+
+def read_packages(row: Mapping[str, Any], value: Any) -> Environment:
+    """The `environment` of an agent, which works within its task's."""
+    unknown: set[str] = set()
+    given = checked(_Packages, value if isinstance(value, Mapping) else {}, unknown)
+    if unknown or not isinstance(value, Mapping | None):
+        raise fault(row, "environment", "should be a mapping of python, pip or npm.")
+    return Environment(given.pip, given.npm, python=given.python)
 
 
 def read_environment(row: Mapping[str, Any], value: Any, around: SuiteFolder) -> Environment | None:

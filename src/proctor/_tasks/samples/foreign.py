@@ -12,6 +12,7 @@ from proctor._tasks.formats.values import Row, as_id, list_field, shown
 from proctor._tasks.suite import task_finder
 
 _Sample = dict[str, Any]
+_OUTPUTS = ("patch", "completion", "solution", "reply", "attempts", "full_output")
 
 
 class Foreign:
@@ -30,9 +31,13 @@ class Foreign:
                 return self._from_bigcode(programs)
             case {"task_id": _}:
                 return [value]
-            case {"instance_id": id, "model_patch": patch}:
+            case {"instance_id": id, "model_patch": patch, **rest}:
                 # SWE-bench's predictions, where null means that the agent gave up.
-                return [{"task_id": id, "patch": patch or ""}]
+                kept = {name: rest[name] for name in rest if name not in _OUTPUTS}
+                return [{"task_id": id, "patch": patch or "", **kept}]
+            case {} if value and all(map(_is_prediction, value.values())):
+                keyed = ({"instance_id": id, **row} for id, row in value.items())
+                return [sample for row in keyed for sample in self.samples(row)]
             case {"eval": {**results}}:
                 return [
                     s for id, each in results.items() for s in self._from_evalplus(str(id), each)
@@ -102,6 +107,10 @@ class Foreign:
 def _program(id: str, task: Task | None, program: str) -> _Sample:
     """Where the tests' own text ends the function, the program lacks that end."""
     return {"task_id": id, "solution": program + (task.closing if task else "")}
+
+
+def _is_prediction(row: object) -> bool:
+    return isinstance(row, dict) and "model_patch" in row
 
 
 def _verdict(passed: bool | None) -> _Sample:

@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from proctor._tasks.samples.spool import Spool
 from proctor._tasks.suite import task_finder
 
 _FORMS: tuple[Form, ...] = ("completion", "solution", "reply", "patch")
+_FIGURES = {"cost_usd": float, "tokens_in": int, "tokens_out": int, "total_ms": float, "steps": int}
 # Code that a fence merely follows starts with an indent. Prose, fences and reasoning do not.
 _CHAT = re.compile(r"\s*(```|<think>)|\n*\S.*?^```", re.DOTALL | re.MULTILINE)
 
@@ -115,9 +117,28 @@ def _attempts(
     # A request that failed must not be graded as an empty answer.
     failed = not text and last.get("verdict") == Verdict.MODEL_ERROR
     error = as_text(last.get("message") or "The request failed") if failed else None
-    replies = [*(Reply(_output(each, is_project)[1]) for each in earlier), Reply(text, error=error)]
+    figures = _figures(fields)
+    # The row's figures are those of all its attempts.
+    nothing: dict[str, Any] = dict.fromkeys(figures, 0)
+    replies = [Reply(_output(each, is_project)[1], **nothing) for each in earlier]
+    replies.append(Reply(text, error=error, **figures))
     told = (as_text(each.get("told") or "") for each in (*earlier, last))
     return form, [Step(reply, told=said) for reply, said in zip(replies, told, strict=True)]
+
+
+def _figures(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """What making it took, as far as the row says."""
+    found = {}
+    for name, kind in _FIGURES.items():
+        if str(value := fields.get(name)).strip().lower() in ("none", "null", "nan", ""):
+            continue
+        with suppress(ValueError):
+            if 0 <= (number := float(str(value))) < 1e15:
+                found[name] = kind(number)
+        # Other tools give this name to a list.
+        if name not in found and name != "steps":
+            raise ValueError(f"'{name}' should be a number from 0 up, not {shown(value)}.")
+    return found
 
 
 def _task_id(fields: Mapping[str, Any]) -> str:

@@ -9,6 +9,6 @@ process.memoryUsage = Object.assign(() => {
 }, { rss });
 """
 FILES = {"landlock/memory.cjs": _MEMORY_USAGE}
-ENV = {"NODE_OPTIONS": '--require "{scratch}/landlock/memory.cjs"'}
+ENV = {"NODE_OPTIONS": '--require "{scratch}/landlock/memory.cjs"', "GIT_CONFIG_NOSYSTEM": "1"}
 # vitest looks `localhost` up.
 READABLE = ("/etc/hosts",)

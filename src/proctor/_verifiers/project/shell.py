@@ -30,6 +30,7 @@ def open_workspace(
     limits: Limits,
     toolchain: Toolchain | None,
     env: Mapping[str, str] | None = None,
+    readable: tuple[str, ...] = (),
 ) -> Iterator[Workspace]:
     tools, is_landlock = toolchain or Toolchain("", {}), sandbox.confinement.backend == "landlock"
     variables = {**tools.env, "PROCTOR_PYTHON": sandbox.python}
@@ -39,7 +40,7 @@ def open_workspace(
         path = dict.fromkeys([*first, os.path.dirname(sandbox.python), *SYSTEM_PATH])
         variables["PATH"] = os.pathsep.join(path)
     variables |= {**(landlock.ENV if is_landlock else {}), **(env or {})}
-    readable = tools.readable + landlock.READABLE * is_landlock
+    readable += tools.readable + landlock.READABLE * is_landlock
     with Workspace(sandbox, layers, limits, readable, variables) as workspace:
         workspace.put(landlock.FILES if is_landlock else {})
         yield workspace

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -10,16 +11,18 @@ from proctor._answers.edits import EditError, NoEditError, diff_of
 from proctor._cache.builds import cached
 from proctor._core.files import Changes, Files, with_changes
 from proctor._core.grade import Candidate, Feedback, Grade, Submission, Verdict
-from proctor._core.job import Limits, Sandbox
+from proctor._core.job import Sandbox
 from proctor._core.project import Project
-from proctor._core.root import SYSTEM_PATH
+from proctor._core.root import SYSTEM_PATH, Root
 from proctor._core.serial import from_json, to_json
+from proctor._core.shell import Shell
 from proctor._core.task import Task
 from proctor._core.text import clip, decode
 from proctor._core.version import VERSION
 from proctor._tasks.checks import ProjectCheck
 from proctor._verifiers.evaluator import Evaluator
 from proctor._verifiers.programs.unsafe import unsafe_use
+from proctor._verifiers.project.agent_shell import project_shell
 from proctor._verifiers.project.baseline import Baseline
 from proctor._verifiers.project.probe import probe
 from proctor._verifiers.project.runners import runner_for
@@ -69,8 +72,9 @@ class ProjectEvaluator(Evaluator, Verifier[ProjectCheck]):
     def candidate(self, submission: Submission) -> Candidate:
         return Candidate("", "", edits=submission)
 
-    def workspaces(self, task: Task, sandbox: Sandbox, limits: Limits) -> Workspaces:
-        return Workspaces(task, self._runner, sandbox, limits)
+    def shell(self, context: Context, tools: Root) -> AbstractContextManager[Shell]:
+        task, sandbox, limits = context
+        return project_shell(Workspaces(task, self._runner, sandbox, limits), tools)
 
     def probe(self, check: ProjectCheck, context: Context) -> Probe:
         """The tests share a process with the answer's code, so a project is never `isolated`."""

@@ -1,6 +1,6 @@
 """A project's workspaces: its starting files, installed, with its runner's toolchain."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -25,10 +25,10 @@ class Workspaces:
         self._toolchain = runner.toolchain_for(task.project, sandbox)
 
     @contextmanager
-    def open(self, *layers: Path) -> Iterator[Workspace]:
+    def open(self, *layers: Path, readable: tuple[str, ...] = ()) -> Iterator[Workspace]:
         """It holds no hidden file and no reference, unless one of these `layers` does."""
         installed = self.installation
-        with self._bare(*installed.layers, *layers) as workspace:
+        with self._bare((*installed.layers, *layers), self.limits, readable) as workspace:
             workspace.put(installed.relocated(workspace.home), date=BUILD_DATE)
             yield workspace
 
@@ -39,17 +39,22 @@ class Workspaces:
 
     @cached_property
     def installation(self) -> Installation:
-        return installation_of(self.task, self.sandbox, self._bare, self.limits)
+        offline = replace(self.limits, network=None)
+        return installation_of(self.task, self.sandbox, lambda: self._bare((), offline), offline)
 
     @property
     def readable(self) -> tuple[str, ...]:
         return self._toolchain.readable if self._toolchain else ()
 
     @contextmanager
-    def _bare(self, *layers: Path) -> Iterator[Workspace]:
+    def _bare(
+        self, layers: Sequence[Path], limits: Limits, readable: tuple[str, ...] = ()
+    ) -> Iterator[Workspace]:
         sandbox, env = self.sandbox, dict(self.project.env)
         with (
             checkout(self.task.files, sandbox.user) as files,
-            open_workspace(sandbox, [files, *layers], self.limits, self._toolchain, env) as opened,
+            open_workspace(
+                sandbox, [files, *layers], limits, self._toolchain, env, readable
+            ) as opened,
         ):
             yield opened

@@ -1,0 +1,1 @@
+"""Agents: the built-in one, and anyone's behind the gateway."""
