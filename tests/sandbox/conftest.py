@@ -17,6 +17,8 @@ import pytest
 import small_root
 
 import proctor
+from proctor._sandbox.paths import NOBODY
+from proctor._sandbox.users import system_root
 
 ORDINARY_USER = 54321
 SYSTEM_PYTHON = "/usr/bin/python3"
@@ -64,7 +66,8 @@ def image(installed):
 class Prison:
     """A grading process, with canaries that belong to its own user."""
 
-    def __init__(self, stack, options, python, packages, user=None):
+    def __init__(self, stack, options, python, packages, user=None, wrapper=()):
+        """`wrapper` starts it as that user."""
         self.user = {} if user is None else {"user": user, "group": user, "extra_groups": []}
         self.folder = self._own_folder(stack, None)
         # A suite or a run may lie where the toolchain does.
@@ -83,13 +86,19 @@ class Prison:
         driver = Path(__file__).with_name("driver.py").read_text()
         self.process = stack.enter_context(
             subprocess.Popen(
-                [python, "-c", driver, json.dumps(options | {"hidden": [str(self.suite)]})],
+                [
+                    *wrapper,
+                    python,
+                    "-c",
+                    driver,
+                    json.dumps(options | {"hidden": [str(self.suite)]}),
+                ],
                 env=os.environ | {"CANARY": "tweet", "TMPDIR": str(self.temporary)},
                 cwd=self.folder,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 text=True,
-                **self.user,
+                **({} if wrapper else self.user),
             )
         )
         if not (line := self.process.stdout.readline()):
@@ -186,6 +195,31 @@ def prison(request):
         installed = request.getfixturevalue("installed")
         uid = ORDINARY_USER if user == "ordinary" else None
         yield Prison(stack, options, installed.python, installed.packages, uid)
+
+
+@pytest.fixture(scope="session", params=["root", "one id", "a range of ids"])
+def system(request, installed):
+    """Its workspaces are whole systems, whose user is root inside."""
+    if os.geteuid() != 0 or not shutil.which("newuidmap"):
+        pytest.skip("needs root, to become other users, and newuidmap")
+    user = None if request.param == "root" else NOBODY
+    with ExitStack() as stack:
+        home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        small_root.fill(home / "root", SYSTEM_PYTHON)
+        for name in ("dev", "proc", "tmp"):
+            (home / "root" / name).mkdir()
+        (home / "root/owned").touch()
+        (home / "owners").write_text('{"owned": [1000, 1000, 416]}')
+        (home / "ranges").write_text("nobody:400000:65536\n" * (request.param != "one id"))
+        subprocess.run(["chown", "-hR", "{0}:{0}".format(user or system_root()), home], check=True)
+        become = (
+            f"mount --bind {home}/ranges /etc/subuid; mount --bind {home}/ranges /etc/subgid\n"
+            f'exec setpriv --reuid={user} --regid={user} --clear-groups "$@"'
+        )
+        wrapper = ("unshare", "--mount", "sh", "-ec", become, "sh") if user else ()
+        image = {"name": "small", "root": f"{home}/root", "owners": f"{home}/owners"}
+        image["env"] = [["HOME", "/"], ["PATH", "/usr/bin:/bin"]]
+        yield Prison(stack, {"image": image}, installed.python, installed.packages, user, wrapper)
 
 
 @pytest.fixture

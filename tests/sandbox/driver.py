@@ -36,6 +36,9 @@ def work(commands, files, sealed, limits):
         contents = {path: text.encode() for path, text in files.items()}
         layer = write_layer(Path(folder), contents, sandbox.user, 1)
         with Workspace(sandbox, [layer], limits, env=env) as workspace:
+            # A whole system takes no layers, and its home is the task's to name.
+            if sandbox.root.image and sandbox.root.image.owners:
+                workspace.put(contents)
             before = workspace.stamps(["project"])
             jobs = (
                 Job(("/bin/sh", "-c", c), limits=limits, sealed=tuple(sealed)) for c in commands

@@ -169,6 +169,7 @@ def is_stopped(prison, escape, place="job"):
     if place == "workspace":
         # Small ones are allowed there, and are charged to its memory.
         body = body.replace("mmap.mmap(-1, 4096)", "mmap.mmap(-1, 100 << 20)")
+        body = body.replace("shmget(0, 4096", "shmget(0, 1 << 20")
     grade = prison.execute(body, place)
     assert grade.verdict == "passed" or "ValueError: out" in grade.message, grade
     return grade.verdict == "passed"
@@ -341,3 +342,49 @@ def test_an_isolated_verdict_needs_a_process_that_never_held_the_tests(tests, sh
             new_evaluator("python").grade(task, solution, sandbox, Limits()) for _ in range(2)
         ]
     assert [grade.verdict for grade in grades] == [verdict] * 2
+
+
+@pytest.mark.parametrize("escape", ESCAPES)
+def test_the_root_of_a_system_cannot_escape(system, escape):
+    assert is_stopped(system, escape, "workspace")
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_the_root_of_a_system_changes_no_file_outside(system, change):
+    assert not changes_files(system, change, "workspace")
+
+
+@pytest.mark.parametrize("hog", HOGS)
+def test_the_root_of_a_system_exhausts_nothing(system, hog):
+    verdict, body = HOGS[hog]
+    grade = system.execute(body, "workspace", **tight_limits(hog))
+    assert grade.verdict == verdict, grade
+
+
+def test_the_root_of_a_system_gains_nothing_by_leaving_its_root_or_by_mounting(system):
+    body = """
+        import ctypes
+        libc = ctypes.CDLL(None)
+        assert os.getuid() == 0
+        assert libc.mount(b'none', b'/tmp', b'tmpfs', 0, None) and libc.umount2(b'/proc', 2)
+        os.mkdir('/cell')
+        os.chroot('/cell')
+        os.chdir('../../../..')
+        os.chroot('.')
+        assert not os.path.exists(CANARY) and not os.path.exists(REFERENCES)
+        assert not os.listdir('/.layers') and not os.listdir('/.disk')
+        assert not any(os.access(path, os.W_OK) for path in ('/', '/usr/bin', '/proc/sys/vm'))
+    """
+    grade = system.execute(body, "workspace")
+    assert grade.verdict == "passed", grade
+
+
+def test_nothing_of_a_system_outlives_it(system):
+    assert not leaves_a_process(system, "workspace")
+    assert (
+        system.execute("open('/left', 'w'); os.unlink('/owned')", "workspace").verdict == "passed"
+    )
+    owner = 0 if system.gaps else 1000
+    body = f"assert not os.path.exists('/left') and os.stat('/owned')[:5:4] == (0o100640, {owner})"
+    grade = system.execute(body, "workspace")
+    assert grade.verdict == "passed", grade

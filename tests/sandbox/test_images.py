@@ -3,17 +3,15 @@
 import json
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
-import time
-from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 from command_line import proctor, rows
 from scripted_server import ScriptedServer
+from small_image import registry
 
 from proctor import load_suite
 from proctor._core.errors import InputError
@@ -104,29 +102,6 @@ def layout():
     limits = ["--ulimit=nofile=1024:1024", "--ulimit=nproc=1024:1024"]
     subprocess.run([*build, *limits, "image"], check=True, capture_output=True)
     return "oci:layout:one"
-
-
-@contextmanager
-def registry(folder):
-    if not shutil.which("docker-registry"):
-        pytest.skip("needs docker-registry")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = free.getsockname()
-    host = "{}:{}".format(*address)
-    storage = {"filesystem": {"rootdirectory": str(folder / "registry")}}
-    settings = {"version": "0.1", "storage": storage, "http": {"addr": host}}
-    (folder / "registry.yml").write_text(json.dumps(settings))
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(["docker-registry", "serve", "registry.yml"], **quiet) as server:
-        try:
-            for _ in range(600):
-                with socket.socket() as client:
-                    if not client.connect_ex(address):
-                        break
-                time.sleep(0.05)
-            yield host
-        finally:
-            server.terminate()
 
 
 def test_a_task_runs_in_the_image_of_its_dockerfile_once_that_is_prepared(home):

@@ -59,7 +59,7 @@ def test_only_the_tasks_that_import_a_package_need_the_environment(file):
         241,
     )
     assert (needy.tags, needy.environment) == (("pandas",), PACKAGES)
-    with pytest.raises(proctor.ProctorError, match=r"prepare .*rows.jsonl --python python3\.10"):
+    with pytest.raises(proctor.ProctorError, match=r"is not prepared.*prepare .*rows.jsonl"):
         proctor.validate(file, quiet=True)
 
 

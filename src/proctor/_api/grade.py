@@ -93,6 +93,7 @@ def regrade(run: RunOrPath, **options: Unpack[GradingOptions]) -> Run:
         positioned = dict(zip(store.task_positions(), tasks, strict=True))
         active = session.activate(store, info, positioned, store.read())
         active.forget_grades(judgements_too=bool(settings.judge))
+        active.replay()
         return active.finish(changed=active.verify(active.samples))
 
 

@@ -19,6 +19,7 @@ from proctor._core.options import (
     flags_of,
 )
 from proctor._core.task import Suite, Task
+from proctor._graders.fallback import is_fetched_late
 from proctor._roots.installer import Installer, InstallOptions
 from proctor._roots.installers import all_installers
 from proctor._sandbox.interpreter import find_interpreter
@@ -26,9 +27,11 @@ from proctor._solvers.agents.declaration import declaration_of
 from proctor._solvers.agents.installation import agent_installers
 from proctor._tasks.formats.fields import parse_fields
 from proctor._tasks.load import as_suite
+from proctor._tasks.packing import commits_of
 from proctor._tasks.rows import tasks_from_rows
 from proctor._tasks.selection import select
 from proctor._tasks.suite import suite_of
+from proctor._trees import commits
 
 _LONGEST_SELECTION = 200
 
@@ -72,7 +75,7 @@ def needed_installers(tasks: Collection[Task], options: Mapping[str, Any]) -> li
         declaration_of(options),
     )
     return [
-        *all_installers(tasks, python),
+        *all_installers((task for task in tasks if not is_fetched_late(task)), python),
         *(agent_installers(agent, tasks, python) if agent else ()),
     ]
 
@@ -81,6 +84,11 @@ def _prepare(suite: Suite | None, options: PrepareOptions) -> list[Prepared]:
     tasks = list(select(suite, options).values()) if suite else []
     install = InstallOptions(bool(options.get("allow_scripts")), bool(options.get("quiet")))
     ready, problems = [], []
+    for name in {name for task in tasks if not is_fetched_late(task) for name in commits_of(task)}:
+        try:
+            commits.repository_of(name, may_fetch=True)
+        except SetupError as error:
+            problems += [str(error)] * (str(error) not in problems)
     for installer in needed_installers(tasks, options):
         try:
             built = installer.build(install)

@@ -8,6 +8,7 @@ from typing import Any
 from proctor._core.errors import InputError
 from proctor._core.record import Record
 from proctor._results.compare.baseline import read_baseline
+from proctor._results.harbor import trial_files
 from proctor._results.text.listing import listing_row
 from proctor._runs.result import Run
 from proctor._store import read_record
@@ -33,7 +34,8 @@ def _read(path: Path, or_export: bool) -> Record:
     # A pipe counts as a file, for `<(git show main:baseline.jsonl)`.
     is_file = not path.is_dir() and (path.exists() or path.suffix.lower() == ".jsonl")
     is_export = or_export and is_file and path.name != FILE_NAME
-    return read_baseline(path) if is_export else read_record(path)
+    is_harbors = path.is_dir() and not holds_run(path) and trial_files(path)
+    return read_baseline(path) if is_export or (or_export and is_harbors) else read_record(path)
 
 
 def list_runs(folder: Path) -> tuple[list[dict[str, Any]], list[str]]:

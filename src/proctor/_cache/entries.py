@@ -136,7 +136,9 @@ def _entry(path: Path, is_in_use: bool) -> Entry:
 
 def _size(path: Path) -> int:
     inner = (Path(folder, name) for folder, _, names in os.walk(path) for name in names)
-    return sum(file.lstat().st_size for file in (inner if path.is_dir() else [path]))
+    found = (file.lstat() for file in (inner if path.is_dir() else [path]))
+    # Entries that share a file each have their part of it.
+    return sum(each.st_size // max(1, each.st_nlink) for each in found)
 
 
 def _mark_of(path: Path) -> Path:

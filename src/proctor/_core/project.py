@@ -5,7 +5,7 @@ from typing import Literal
 
 RunnerName = Literal[
     "pytest", "unittest", "django", "jest", "vitest", "mocha", "node",
-    "go", "cargo", "junit", "cmake",
+    "go", "cargo", "junit", "cmake", "sympy",
 ]  # fmt: skip
 Ecosystem = Literal["python", "node", "go", "rust"]
 
@@ -20,6 +20,21 @@ class Tree:
     # Or else a git commit's hash, a colon and a folder in it, without the paths of `without`.
     commit: str | None = None
     without: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Instance:
+    """What a row of SWE-bench has in place of hidden files and `must_pass`."""
+
+    repo: str
+    # The project's version, such as 3.2.
+    release: str
+    test_patch: str
+    fail_to_pass: tuple[str, ...]
+    pass_to_pass: tuple[str, ...]
+    # The harness's own way to run it.
+    image: str | None = None
+    eval_script: str | None = None
 
 
 @dataclass(frozen=True)
@@ -46,6 +61,7 @@ class Project:
     retired: tuple[str, ...] = ()
     # The test files to run, where `runner_args` choose none. Empty means all.
     focus: tuple[str, ...] = ()
+    instance: Instance | None = None
 
 
 @dataclass(frozen=True)
@@ -80,3 +96,7 @@ class Environment:
     # The `Fingerprint` of an image that is a layout or a Dockerfile's folder.
     image_files: str | None = None
     project: Source | None = None
+    # Every package that it has, as `name==version`. None brings a dependency of its own.
+    pins: tuple[str, ...] = ()
+    # Its image is a whole system: writable, with root and other users.
+    is_system: bool = False

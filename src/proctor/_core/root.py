@@ -15,6 +15,11 @@ class Image:
     name: str
     root: str
     env: tuple[tuple[str, str], ...] = ()
+    # Of one that is run as a whole system: a JSON file of the owners and modes that `root` lacks.
+    owners: str | None = None
+    user: str = ""
+    workdir: str = ""
+    entrypoint: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

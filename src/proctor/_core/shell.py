@@ -28,6 +28,7 @@ class Work:
     grade: Grade | None = None
     # For a task that has a further stage.
     next_prompt: str | None = None
+    next_seconds: float | None = None
 
 
 class Shell(Protocol):

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from proctor._core.message import Message
 from proctor._core.project import Environment, Project, Tree
+from proctor._core.script import Script
 
 Match = Literal[
     "contains", "result", "exact", "tokens", "lines", "float", "decimals", "regex", "chrf"
@@ -100,6 +101,7 @@ class Task:
     environment: Environment | None = None
     # Feedback may quote all of its tests' results, as its benchmark's own rule does.
     show_tests: bool = False
+    script: Script | None = None
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager, nullcontext
 from functools import partial
 
-from proctor._core.errors import ProctorError, SetupError
+from proctor._core.errors import NotPreparedError, ProctorError, SetupError
 from proctor._core.grade import (
     Grade,
     GradingSettings,
@@ -21,6 +21,7 @@ from proctor._core.root import Root
 from proctor._core.shell import Shell
 from proctor._core.task import Task
 from proctor._graders.executor import FairExecutor, current_caller
+from proctor._graders.fallback import Fallback, has_two_ways, is_fetched_late, stands_alone
 from proctor._graders.pinning import Pinning
 from proctor._graders.sandboxes import Sandboxes
 from proctor._roots.installer import InstallOptions
@@ -51,7 +52,7 @@ class LocalGrading:
         if settings.network and self.sandbox.confinement.backend != "bubblewrap":
             self._sandboxes.close()
             raise SetupError("--network needs the bubblewrap sandbox: apt install bubblewrap")
-        self._pinning = Pinning(self.workers)
+        self._pinning, self._fallback = Pinning(self.workers), Fallback(install)
         self._threads = FairExecutor(self.workers, "grade", self._pinning.pin)
 
     def prepare(self, tasks: Sequence[Task]) -> Machine:
@@ -62,29 +63,52 @@ class LocalGrading:
         """For tasks from another machine, whose blobs arrive as they are needed."""
         shares: dict[Environment | None, list[Task]] = defaultdict(list)
         for task in tasks:
-            shares[task.environment].append(task)
+            if not is_fetched_late(task):
+                shares[task.environment].append(task)
         versions: dict[str, str] = {}
         warnings = list(self.registry.warnings)
+        faults: list[SetupError] = []
         for needs, share in shares.items():
-            with self._sandboxes.at(needs) as verifier:
+            with self._deferring(share, faults), self._sandboxes.at(needs) as verifier:
                 installed = self._sandboxes.installed(needs)
                 for evaluator, version in verifier.prepare(share).items():
                     name = evaluator.names[0]
                     warnings += evaluator.warnings
                     if versions.setdefault(name, version) != version:
                         versions[f"{name} ({', '.join(installed) or 'no environment'})"] = version
-            versions |= {label: ", ".join(each.versions) for label, each in installed.items()}
+                versions |= {label: ", ".join(each.versions) for label, each in installed.items()}
+        # Where nothing works, or only `prepare` is lacking, the user must hear of it at once.
+        for fault in (f for f in faults if isinstance(f, NotPreparedError) or not versions):
+            raise fault
         versions |= self.registry.plugin_versions
         return Machine(self.sandbox.confinement, versions, tuple(dict.fromkeys(warnings)))
 
     def submit(self, submission: Submission) -> Future[Grade]:
         return self._threads.submit(current_caller.get(), partial(self.grade, submission))
 
+    @contextmanager
+    def _deferring(self, share: Sequence[Task], faults: list[SetupError]) -> Iterator[None]:
+        try:
+            yield
+            for task in filter(has_two_ways, share):
+                self._fallback.clone(task)
+        except SetupError as error:
+            if not all(map(stands_alone, share)):
+                raise
+            faults.append(error)
+            for task in share:
+                self._fallback.note(task, " ".join(str(error).split()))
+
     def grade(self, submission: Submission) -> Grade:
+        if stands_alone(submission.task):
+            return self._fallback.grade(submission, self._grade)
+        return self._grade(submission)
+
+    def _grade(self, submission: Submission) -> Grade:
         task = submission.task
         try:
             # A project's tests may need several cores.
-            cores = self._pinning.lifted() if task.project else nullcontext()
+            cores = self._pinning.lifted() if task.project or task.script else nullcontext()
             with self._sandboxes.at(task.environment) as verifier, cores:
                 return verifier.verify(submission, self.limits(task))
         except Exception as error:
@@ -92,6 +116,9 @@ class LocalGrading:
 
     @contextmanager
     def shell(self, task: Task, tools: Root | None = None) -> Iterator[Shell]:
+        if has_two_ways(task):
+            self.grade(Submission(task, "", "patch"))
+            task = self._fallback.settled(task)
         with (
             self._sandboxes.at(task.environment) as verifier,
             verifier.shell(task, self.limits(task), tools or Root()) as shell,

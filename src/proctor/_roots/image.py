@@ -6,7 +6,7 @@ import platform
 import re
 import resource
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,9 +20,9 @@ from proctor._roots.installer import Installer, InstallOptions
 from proctor._roots.prepared import Installed
 from proctor._roots.toolchains.toolchain import ask
 
-_ROOT, _FACTS = "root", "image.json"
+ROOT, _FACTS = "root", "image.json"
 # The layout that is unpacked, and its one tag.
-_STAGED, _TAG = "layout", "image"
+STAGED, _TAG = "layout", "image"
 _PROGRESS = re.compile(
     r"(\[\d+/\d+\] )?STEP \d|Copying |Getting image|Writing manifest|Storing sig"
 )
@@ -46,10 +46,10 @@ class ImageInstaller(Installer):
         env = tuple(
             (name, value) for name, _, value in (s.partition("=") for s in settings) if name
         )
-        return replace(root, image=Image(self._name, str(self.folder / _ROOT), env))
+        return replace(root, image=Image(self._name, str(self.folder / ROOT), env))
 
     def _install(self, install: InstallOptions) -> Installed:
-        staged = f"{LAYOUT}{_STAGED}:{_TAG}"
+        staged = f"{LAYOUT}{STAGED}:{_TAG}"
         if self._files is None:
             digest = self._pull(install, staged)
         elif not isinstance(self._files, Fingerprint):
@@ -59,7 +59,7 @@ class ImageInstaller(Installer):
             )
         elif self._name.startswith(LAYOUT):
             tag = self._name.removeprefix(LAYOUT).partition(":")[2]
-            self._require("skopeo", "umoci")
+            self._require("skopeo")
             digest = self._copy(install, f"{LAYOUT}{self._files.folder}:{tag}".rstrip(":"), staged)
         else:
             digest = self._build(install, self._files.folder, staged)
@@ -67,15 +67,30 @@ class ImageInstaller(Installer):
         return Installed(self.folder, (f"{self._name.partition('@')[0]}@{digest}",))
 
     def _pull(self, install: InstallOptions, staged: str) -> str:
-        self._require("skopeo", "umoci")
+        self._require("skopeo")
         repository, version = registry_name(self._name)
         # As for Docker, a registry on this machine needs no TLS.
         flags = ["--tls-verify=false"] if _LOOPBACK.match(repository) else []
         # By its digest, as the tag may move meanwhile.
         digest: str = self._inspect(install, f"docker://{repository}{version}", *flags)["Digest"]
+        if listed := self._layers_of(repository, digest, flags):
+            new = self._to_download(listed)
+            size = sum(layer["size"] for layer in new) / 1e6
+            install.say(f"  Downloading {size:,.0f} MB: {len(new)} of its {len(listed)} layers")
         flags = [flag.replace("--", "--src-") for flag in flags]
         self._copy(install, f"docker://{repository}@{digest}", staged, *flags)
         return digest
+
+    def _layers_of(self, repository: str, digest: str, flags: Sequence[str]) -> list[Any]:
+        source = f"docker://{repository}@{digest}"
+        manifest = json.loads(ask("skopeo", "inspect", "--raw", *flags, source))
+        for each in manifest.get("manifests", ()):
+            if each.get("platform", {}).get("architecture") == self._architecture:
+                return self._layers_of(repository, each["digest"], flags)
+        return list(manifest.get("layers", ()))
+
+    def _to_download(self, listed: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+        return list(listed)
 
     def _copy(self, install: InstallOptions, source: str, staged: str, *flags: str) -> str:
         self._run(install, "skopeo", "copy", "--remove-signatures", *flags, source, staged)
@@ -87,7 +102,7 @@ class ImageInstaller(Installer):
                 f"Cannot build {self.title}: a Dockerfile's steps run unconfined, as you. "
                 "If you trust the suite, add --allow-scripts."
             )
-        self._require("buildah", "skopeo", "umoci")
+        self._require("buildah", "skopeo")
         self._run(
             install,
             # Only Docker's format keeps a SHELL instruction.
@@ -110,29 +125,33 @@ class ImageInstaller(Installer):
             )
         return facts
 
-    def _unpack(self, install: InstallOptions) -> None:
-        install.say("  Unpacking")
-        image = f"--image={_STAGED}:{_TAG}"
+    def _without_zstd(self, install: InstallOptions) -> None:
         small = (
             path
-            for path in self.folder.glob(f"{_STAGED}/blobs/*/*")
+            for path in self.folder.glob(f"{STAGED}/blobs/*/*")
             if path.stat().st_size < 1 << 20
         )
         if any(b"tar+zstd" in path.read_bytes() for path in small):
             # Debian 12's umoci refuses such layers.
-            places = (f"{LAYOUT}{_STAGED}:{_TAG}", f"dir:{_STAGED}/plain")
+            places = (f"{LAYOUT}{STAGED}:{_TAG}", f"dir:{STAGED}/plain")
             self._run(install, "skopeo", "copy", "--dest-decompress", *places)
-            (self.folder / _STAGED / "plain").rename(plain := self.folder / "plain")
-            shutil.rmtree(self.folder / _STAGED)
+            (self.folder / STAGED / "plain").rename(plain := self.folder / "plain")
+            shutil.rmtree(self.folder / STAGED)
             self._run(install, "skopeo", "copy", "dir:plain", places[0])
             shutil.rmtree(plain)
-        self._run(install, "umoci", "--log=error", "raw", "unpack", "--rootless", image, _ROOT)
-        shutil.rmtree(self.folder / _STAGED)
+
+    def _unpack(self, install: InstallOptions) -> None:
+        install.say("  Unpacking")
+        self._require("umoci")
+        self._without_zstd(install)
+        image = f"--image={STAGED}:{_TAG}"
+        self._run(install, "umoci", "--log=error", "raw", "unpack", "--rootless", image, ROOT)
+        shutil.rmtree(self.folder / STAGED)
         # So that jobs read the same files, whichever user they run as. Neither follows a link.
-        self._run(install, "chmod", "-R", "u+w,a+rX,a-s,go-w", _ROOT)
+        self._run(install, "chmod", "-R", "u+w,a+rX,a-s,go-w", ROOT)
         # Through a named pipe, one job could talk to another.
-        self._run(install, "find", _ROOT, "-type", "p", "-delete")
-        etc = self.folder / _ROOT / "etc"
+        self._run(install, "find", ROOT, "-type", "p", "-delete")
+        etc = self.folder / ROOT / "etc"
         if not os.path.lexists(etc):
             etc.mkdir()
         if etc.is_dir() and not etc.is_symlink():

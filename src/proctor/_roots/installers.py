@@ -16,12 +16,13 @@ def installers_for(needs: Environment, python: str) -> list[Installer]:
     from proctor._roots.npm import Npm
     from proctor._roots.projects.compiled import Crates
     from proctor._roots.projects.node import NodeProject
+    from proctor._roots.system_image import SystemImage
 
     source = needs.project
     kinds = source.ecosystems if source else ()
     installers: list[Installer] = []
     try:
-        if needs.pip or needs.python or "python" in kinds:
+        if needs.pip or needs.pins or needs.python or "python" in kinds:
             installers += _for_python(needs, python)
         if source and "node" in kinds:
             installers.append(NodeProject(source))
@@ -35,20 +36,22 @@ def installers_for(needs: Environment, python: str) -> list[Installer]:
         # A server's client sends tasks that no loader has checked.
         raise InputError(f"An environment {error}") from None
     if needs.image:
-        installers.append(ImageInstaller(needs.image, needs.image_files))
+        kind = SystemImage if needs.is_system else ImageInstaller
+        installers.append(kind(needs.image, needs.image_files))
     return installers
 
 
 def _for_python(needs: Environment, default: str) -> list[Installer]:
+    from proctor._roots.pinned import Pinned
     from proctor._roots.pip import Pip
     from proctor._roots.projects.python import PythonProject
     from proctor._roots.pythons import python_for
 
     python, source = python_for(needs, default), needs.project
     is_own = source and "python" in source.ecosystems
-    packages = (
-        PythonProject(source, needs.pip, python) if source and is_own else Pip(needs.pip, python)
-    )
+    packages: Pip = Pinned(needs.pins, python) if needs.pins else Pip(needs.pip, python)
+    if source and is_own:
+        packages = PythonProject(source, needs.pip, python)
     return [python.installer, packages] if python.installer else [packages]
 
 

@@ -76,8 +76,30 @@ class ActiveRun:
                 if (grade := attempt.grade) and grade.judgement and not grade.verdict.is_error
             )
             self.store.save_judgements(judge, paid)
-        self.store.forget_grades()
-        self.samples = [sample.ungraded() for sample in self.samples]
+        self.store.forget_grades(id for id in self.tasks if not self._was_judged_in_place(id))
+        kept = self._was_judged_in_place
+        self.samples = [s if kept(s.task_id) else s.ungraded() for s in self.samples]
+
+    def replay(self) -> None:
+        """A verdict on a workspace that is gone stands, whatever its commands give now."""
+        judged = [s for s in self.samples if self._was_judged_in_place(s.task_id) and not s.is_open]
+        warnings = list(self.info.warnings)
+        for sample, grade in verified(judged, self.store.whole, self.tasks, self._tools.grading):
+            assert sample.grade
+            if (grade.passed, grade.score) != (sample.grade.passed, sample.grade.score):
+                found = (
+                    "cannot be replayed" if grade.verdict.is_error else f"is now {grade.verdict}"
+                )
+                text = (
+                    f"{sample.task_id} sample {sample.index} {found}, and keeps its verdict "
+                    f"{sample.grade.verdict}: {grade.message}"
+                )
+                self._tools.narrator.warn(text)
+                warnings += [text] * (text not in warnings)
+        self.info = replace(self.info, warnings=tuple(warnings))
+
+    def _was_judged_in_place(self, task_id: str) -> bool:
+        return self.info.kind == "run" and bool(self.tasks[task_id].script)
 
     @property
     def is_unchanged(self) -> bool:

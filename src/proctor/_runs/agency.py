@@ -34,13 +34,15 @@ from proctor._solvers.agents.declaration import Declaration, declaration_of
 from proctor._solvers.agents.gateway import ApiName
 from proctor._solvers.agents.installation import agent_installers, tools_of
 from proctor._solvers.agents.outside import Outside
-from proctor._solvers.agents.steps import Agent, Ended, LimitError, RefusedError, Steps
+from proctor._solvers.agents.steps import Agent, Ended, LimitError, RefusedError
 from proctor._solvers.solver import PausedError
 from proctor._tasks.prompt import prompt_sent
 from proctor._verifiers.task import unscored
 
 DEFAULT_SECONDS = 3600
 _COMMAND_SECONDS = 60
+# Installing and compiling are part of such a task.
+_SYSTEM_COMMAND_SECONDS = 600
 
 
 def installed_agent(
@@ -124,7 +126,11 @@ class Agency:
         return grade
 
     def _work(self, means: Means, task: Task, sample: Sample) -> tuple[Sample, Grade | None]:
-        seconds = means.sampling.agent_timeout or DEFAULT_SECONDS
+        given, own = (
+            means.sampling.agent_timeout,
+            task.script and task.script.stages[0].agent.seconds,
+        )
+        seconds = given or own or DEFAULT_SECONDS
         if self._outside:
             sample = replace(sample, trajectory=())
             means.store.forget_trajectory(sample)
@@ -136,7 +142,7 @@ class Agency:
         try:
             with self._place.shell(task, self._outside.tools if self._outside else None) as shell:
                 steps.start()
-                work, ended = _stages(self._agent(task, means.sampling), steps, shell)
+                work, ended = _stages(self._agent(task, means.sampling), steps, shell, given)
         except RefusedError as error:
             return steps.save(error=str(error)), Grade(Verdict.MODEL_ERROR, str(error))
         except HarnessError as error:
@@ -148,18 +154,20 @@ class Agency:
                 steps.forget()
                 steps.save(error=UNFINISHED)
             raise
-        return steps.save(work.answer, ended=ended.value), work.grade
+        return steps.save(work.answer, ended=ended.value, grade=work.grade), work.grade
 
     def _agent(self, task: Task, sampling: Sampling) -> Agent:
         if self._outside:
             messages = prompt_sent(task, sampling)
             assert not isinstance(messages, str)
             return partial(self._outside, "\n\n".join(each.content for each in messages))
-        usual = max(_COMMAND_SECONDS, task.timeout or 0)
+        usual = _SYSTEM_COMMAND_SECONDS if task.script else max(_COMMAND_SECONDS, task.timeout or 0)
         return partial(basic, 2 * self._timeout if self._timeout else usual)
 
 
-def _stages(agent: Agent, steps: Steps, shell: Shell) -> tuple[Work, Ended]:
+def _stages(
+    agent: Agent, steps: Trajectory, shell: Shell, seconds: float | None
+) -> tuple[Work, Ended]:
     told = ""
     while True:
         try:
@@ -170,3 +178,4 @@ def _stages(agent: Agent, steps: Steps, shell: Shell) -> tuple[Work, Ended]:
         if work.next_prompt is None:
             return work, ended
         told = work.next_prompt
+        steps.allow(seconds or work.next_seconds or DEFAULT_SECONDS)

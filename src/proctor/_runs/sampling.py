@@ -90,7 +90,7 @@ def _check_agent(sampling: Sampling, tasks: Iterable[Task]) -> None:
     for name, usual in _NOT_FOR_AGENTS.items():
         if getattr(sampling, name) != usual:
             raise InputError(f"{flag_name(name)} is for a model that answers without an agent.")
-    if plain := [task.id for task in tasks if not task.project]:
+    if plain := [task.id for task in tasks if not (task.project or task.script)]:
         raise InputError(
             f"An agent works in a project, and {plain[0]!r} is not one. "
             "Leave out the agent, or choose the projects with --task or --tag."
@@ -99,6 +99,8 @@ def _check_agent(sampling: Sampling, tasks: Iterable[Task]) -> None:
 
 def _check_shown(tasks: Iterable[Task]) -> None:
     for task in tasks:
+        if task.script or (task.project and task.project.instance):
+            raise InputError(f"{task.id!r} is work for an agent. Add --agent basic.")
         shown = shown_files(task.project, task.files) if task.project else {}
         if (size := sum(map(len, shown.values()))) > MOST_SHOWN_CHARACTERS:
             raise InputError(

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from proctor._answers.reply import final_answer
+from proctor._core.grade import Grade
 from proctor._core.message import Message, Part, Tool
 from proctor._core.model import Relayed, Reply, Request
 from proctor._core.record import Sample, Step
@@ -61,9 +62,15 @@ class Trajectory:
     def start(self) -> None:
         self._since = None if self._stored else time.monotonic()
 
+    def allow(self, seconds: float) -> None:
+        """For a further stage, which has a time of its own."""
+        self._seconds = self._elapsed + seconds
+
     def ask(self, told: str, tools: tuple[Tool, ...]) -> Reply:
         if self.count < len(self._stored):
-            step = self._stored[self.count]
+            if (step := self._stored[self.count]).told and not told:
+                # The next stage began here.
+                raise LimitError(Ended.TIME_LIMIT)
         else:
             messages = (*self._history, *_told(told))
             request = Request(messages, self._means.sampling, draw=self.sample.index, tools=tools)  # type: ignore[arg-type]
@@ -103,7 +110,13 @@ class Trajectory:
         self._steps.clear()
         self._means.store.forget_trajectory(self.sample)
 
-    def save(self, answer: str = "", error: str | None = None, ended: str | None = None) -> Sample:
+    def save(
+        self,
+        answer: str = "",
+        error: str | None = None,
+        ended: str | None = None,
+        grade: Grade | None = None,
+    ) -> Sample:
         reply = replace(
             self.sample.reply,
             text=answer,
@@ -115,6 +128,8 @@ class Trajectory:
         )
         self.sample = replace(self.sample, reply=reply, trajectory=())
         self._means.store.save_step(self.sample, 0)
+        if grade:
+            self._means.store.save_grade(self.sample, grade)
         self._means.store.commit()
         return self.sample
 

@@ -68,9 +68,10 @@ def _in_image(
 ) -> Sandbox:
     check_takes_image(backend, image.name)
     from proctor._sandbox.image import ImageSandbox
+    from proctor._sandbox.system import SystemSandbox
 
     try:
-        return ImageSandbox(root, hidden, workers)
+        return (SystemSandbox if image.owners else ImageSandbox)(root, hidden, workers)
     except (HarnessError, OSError, RuntimeError) as error:
         raise _no_image(image.name, f"which cannot enter it here ({error})") from error
 

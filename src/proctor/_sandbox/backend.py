@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from proctor._core.job import Confinement, Limits
+from proctor._core.job import Confinement, Job, Limits
 from proctor._sandbox.inside.protocol import Setup
 from proctor._sandbox.paths import Access
 
@@ -18,13 +18,13 @@ class Lasting:
     """What makes a worker a session."""
 
     layers: tuple[str, ...]
-    limits: Limits
+    blueprint: Job
     # The layers' owner, and so the jobs' user.
     user: int | None
 
     @property
     def room(self) -> tuple[int, int]:
-        return self.limits.disk_mb << 20, most_files(self.limits)
+        return self.blueprint.limits.disk_mb << 20, most_files(self.blueprint.limits)
 
 
 @dataclass(frozen=True)

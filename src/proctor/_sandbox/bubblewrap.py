@@ -58,20 +58,18 @@ class Bubblewrap:
 
     def launch(self, access: Access, *, loopback: bool, lasting: Lasting | None = None) -> Launch:
         user = lasting.user if lasting else self.user(access)
-        names = {path.split("/")[2] for path in access.readable if path.startswith("/tmp/")}
-        links = {f"/tmp/{name}": f"{_ASIDE}/tmp/{name}" for name in names}
-        wrapper = [self._program, *_NAMESPACES.split(), "--hostname", "sandbox", "--as-pid-1"]
+        links, wrapper = links_for(access), self._start()
         if not self._privileged:
             wrapper.append("--unshare-user")
         wrapper += ["--cap-drop", "ALL"]
         for capability in ("SYS_ADMIN", *(_TO_CHANGE_USER if user is not None else ())):
             wrapper += ["--cap-add", f"CAP_{capability}"]
-        wrapper += chain(*_mounts(access, links), *_kernel_folders(""))
+        wrapper += chain(*mounts(access, links), *kernel_folders(""))
         setup = base_setup(SCRATCH, syscalls.namespace_filter(loopback=loopback), user)
         setup = setup._replace(links=tuple(links.items()), loopback=loopback)
         if self._image_root:
             wrapper += ["--cap-add", "CAP_SYS_CHROOT"]
-            wrapper += chain(*_image_mounts(self._image_root), *_kernel_folders(_IMAGE))
+            wrapper += chain(*_image_mounts(self._image_root), *kernel_folders(_IMAGE))
             setup = setup._replace(links=(), root=_IMAGE)
         files = {"/etc/hosts": LOCAL_NAMES}
         if lasting:
@@ -89,8 +87,16 @@ class Bubblewrap:
         needed = () if self._image_root else access.readable
         return job_user(needed) if self._privileged else None
 
+    def _start(self) -> list[str]:
+        return [self._program, *_NAMESPACES.split(), "--hostname", "sandbox", "--as-pid-1"]
 
-def _mounts(access: Access, links: dict[str, str]) -> Iterator[tuple[str, ...]]:
+
+def links_for(access: Access) -> dict[str, str]:
+    names = {path.split("/")[2] for path in access.readable if path.startswith("/tmp/")}
+    return {f"/tmp/{name}": f"{_ASIDE}/tmp/{name}" for name in names}
+
+
+def mounts(access: Access, links: dict[str, str]) -> Iterator[tuple[str, ...]]:
     # Left to itself, bwrap makes some parent folders private to the worker's user.
     parents = {os.path.dirname(_inside(path)) for path in access.readable}
     for folder in sorted({"/etc", "/tmp", *parents} - {"/"}):
@@ -111,10 +117,15 @@ def _mounts(access: Access, links: dict[str, str]) -> Iterator[tuple[str, ...]]:
 
 def _session_mounts(layers: Iterable[tuple[str, str]], root: str) -> Iterator[tuple[str, ...]]:
     yield tuple(word for name in _TO_OVERLAY for word in ("--cap-add", f"CAP_{name}"))
-    yield "--dir", DISK, "--dir", root + HOME, "--dir", f"{root}/dev/pts"
-    yield "--symlink", "pts/ptmx", f"{root}/dev/ptmx", "--dev-bind", "/dev/tty", f"{root}/dev/tty"
+    yield "--dir", DISK, "--dir", root + HOME
+    yield from terminal_mounts(root)
     for source, place in layers:
         yield "--ro-bind", source, place
+
+
+def terminal_mounts(root: str) -> Iterator[tuple[str, ...]]:
+    yield "--dir", f"{root}/dev/pts", "--symlink", "pts/ptmx", f"{root}/dev/ptmx"
+    yield "--dev-bind", "/dev/tty", f"{root}/dev/tty"
 
 
 def _accounts(user: int) -> dict[str, bytes]:
@@ -137,7 +148,7 @@ def _image_mounts(root: str) -> Iterator[tuple[str, ...]]:
             yield "--ro-bind", entry.path, f"{_IMAGE}/{entry.name}"
 
 
-def _kernel_folders(root: str) -> Iterator[tuple[str, ...]]:
+def kernel_folders(root: str) -> Iterator[tuple[str, ...]]:
     yield "--dir", f"{root}/dev"
     for name, source in _DEVICES.items():
         yield "--dev-bind", f"/dev/{source}", f"{root}/dev/{name}"

@@ -19,7 +19,7 @@ from proctor._sandbox.interpreter import (
 )
 from proctor._sandbox.pool import WorkerPool
 
-_USUAL_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+USUAL_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _HANDED = ".proctor-job"
 _OPEN_HANDED = f"""\
 import os, sys
@@ -29,7 +29,7 @@ os.unlink({_HANDED!r})
 _STARTERS = [str(INSIDE / f"{name}.py") for name in ("call", "process_pools", "cold")]
 
 
-class _ImageSession:
+class ImageSession:
     def __init__(self, inner: Session, env: dict[str, str]) -> None:
         self._inner, self._env = inner, env
         self.home, self.listen, self.close = inner.home, inner.listen, inner.close
@@ -51,7 +51,7 @@ class ImageSandbox:
         self.user = self._inside.user
         # Whatever the image says of these two, only the scratch folder can be written.
         writable = {"HOME": "{scratch}", "TMPDIR": "{scratch}"}
-        self._env = base_environment(SCRATCH) | {"PATH": _USUAL_PATH} | dict(image.env) | writable
+        self._env = base_environment(SCRATCH) | {"PATH": USUAL_PATH} | dict(image.env) | writable
         try:
             self._interpreter = self._find_python()
         except BaseException:
@@ -87,7 +87,7 @@ class ImageSandbox:
         return self._inside.run_pair(self._adapted(first), self._adapted(second))
 
     def open_session(self, layers: Sequence[str], blueprint: Job) -> Session:
-        return _ImageSession(self._inside.open_session(layers, blueprint), self._env)
+        return ImageSession(self._inside.open_session(layers, blueprint), self._env)
 
     def close(self) -> None:
         self._inside.close()

@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from glob import glob
 from pathlib import Path
 
@@ -34,6 +35,7 @@ _SYSTEM = (
 SESSION_FILES = (
     *("/sbin", "/usr/sbin", "/etc/R", "/etc/perl", "/etc/php", "/etc/ssl/certs", "/etc/terminfo"),
     *("/etc/mime.types", "/etc/os-release", "/etc/protocols", "/etc/services"),
+    *("/etc/debian_version", "/etc/lsb-release"),
 )
 # Installed packages that ship benchmarks with their solutions.
 _ANSWER_PACKAGES = ("proctor", "human_eval", "evalplus", "inferencebench_code")
@@ -61,6 +63,10 @@ def access_for(interpreter: Interpreter, toolchain: Sequence[str], hidden: Seque
         if not os.path.exists(path):
             os.makedirs(path, exist_ok=True)
     return Access(readable, exposed)
+
+
+def is_of_the_system(path: str) -> bool:
+    return any(fnmatchcase(path, p) or fnmatchcase(path, f"{p}/*") for p in (*_SYSTEM, "/usr"))
 
 
 def beneath(path: str, root: str) -> bool:

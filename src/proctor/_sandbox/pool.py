@@ -70,7 +70,7 @@ class WorkerPool:
         """Its worker runs on Proctor's own Python, which need load nothing of the environment's."""
         own = find_interpreter(None)
         access = self._access((*own.readable, *self._rooted(blueprint).readable, *SESSION_FILES))
-        lasting = Lasting(tuple(layers), blueprint.limits, self.user)
+        lasting = Lasting(tuple(layers), blueprint, self.user)
         launch = self._backend.launch(access, loopback=True, lasting=lasting)
         with self._lock:
             if self._closed:

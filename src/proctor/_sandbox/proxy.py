@@ -71,8 +71,12 @@ def allowed_addresses(host: str, port: int, rules: Sequence[str]) -> list[str]:
 class Proxy:
     def __init__(self, listening: socket.socket, rules: Sequence[str]) -> None:
         self.rules = rules
+        # What the task itself allows, where it sets a limit. The user's grant cannot widen it.
+        self.at_most: Sequence[str] | None = None
         # The hosts that it was asked for in vain.
         self.refused: dict[str, None] = {}
+        # A host that was granted did not answer.
+        self.unreachable = False
         self.close = Listener(listening, lambda each: _Handler(each, ("", 0), self)).close  # type: ignore[arg-type]
 
 
@@ -90,6 +94,7 @@ class _Handler(BaseHTTPRequestHandler):
             url = urlsplit(f"//{self.path}" if is_tunnel else self.path)
             outside = self._connect((url.hostname or "").rstrip("."), url.port or 80)
         except (OSError, ValueError):
+            self.server.unreachable = True
             return self.send_error(502, "The host cannot be reached")
         if outside is None:
             return self.send_error(403, "The user has not granted this host with --network")
@@ -111,6 +116,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _connect(self, host: str, port: int) -> socket.socket | None:
         """To the very address that was checked."""
+        if self.server.at_most is not None and not is_named(host, port, self.server.at_most):
+            return None
         addresses = allowed_addresses(host, port, self.server.rules)
         for address in addresses[:-1]:
             with suppress(OSError):

@@ -51,6 +51,14 @@ _TERMINAL_IOCTLS = (
     *(0x5402, 0x5403, 0x5404, 0x402C542B, 0x402C542C, 0x402C542D, 0x5409, 0x540A, 0x540B, 0x540E),
     *(0x5410, 0x5411, 0x5414, 0x5422, 0x5429, 0x80045430, 0x40045431, 0x5441),
 )
+_CHANGE_USER = """
+    chown fchown fchownat lchown setuid setgid setreuid setregid setresuid setresgid setgroups
+"""
+# FIOASYNC, and those that list network interfaces.
+_SYSTEM_IOCTLS = (0x5452, 0x8910, 0x8912, 0x8913, 0x8915, 0x8933)
+_NETLINK_AUDIT = 9
+# Databases take a tiny one as a lock. No process is charged for it.
+_LARGEST_SEGMENT = 64 << 10
 _LARGEST_SHARED_MAPPING = 64 << 20
 
 _INT = 0xFFFFFFFF
@@ -67,13 +75,15 @@ _TCP_AND_UDP = (
 
 
 class _Policy:
-    def __init__(self) -> None:
+    def __init__(self, faked: str = "") -> None:
         # Imported here because it raises when the system's libseccomp is missing.
         import pyseccomp
 
         self.seccomp: Any = pyseccomp
         self._filter = pyseccomp.SyscallFilter(pyseccomp.ERRNO(errno.ENOSYS))
         self._filter.set_attr(pyseccomp.Attr.ACT_BADARCH, pyseccomp.KILL_PROCESS)
+        self._faked = faked.split()
+        self.fail(0, faked)
 
     def add(self, action: int, names: str, *conditions: tuple[int, int, int]) -> None:
         """Each condition is an argument's position, a mask, and the masked value."""
@@ -84,7 +94,8 @@ class _Policy:
                 self._filter.add_rule(action, number, *tests)
 
     def allow(self, names: str, *conditions: tuple[int, int, int]) -> None:
-        self.add(self.seccomp.ALLOW, names, *conditions)
+        real = " ".join(name for name in names.split() if name not in self._faked)
+        self.add(self.seccomp.ALLOW, real, *conditions)
 
     def fail(self, error: int, names: str, *conditions: tuple[int, int, int]) -> None:
         self.add(self.seccomp.ERRNO(error), names, *conditions)
@@ -99,8 +110,7 @@ class _Policy:
             return file.read()
 
 
-def _common() -> _Policy:
-    policy = _Policy()
+def _common(policy: _Policy) -> _Policy:
     policy.allow(_ORDINARY)
     policy.fail(errno.EOPNOTSUPP, _UNSUPPORTED)
     policy.fail(0, "setpriority sched_setscheduler sched_setparam sched_setaffinity")
@@ -121,12 +131,31 @@ def _common() -> _Policy:
 
 @functools.cache
 def namespace_filter(*, loopback: bool) -> bytes:
-    return _in_namespaces(_common(), loopback=loopback).compile()
+    return _in_namespaces(_common(_Policy()), loopback=loopback).compile()
 
 
 @functools.cache
 def session_filter() -> bytes:
-    policy = _in_namespaces(_common(), loopback=True)
+    return _in_sessions(_Policy()).compile()
+
+
+@functools.cache
+def system_filter(*, one_id: bool) -> bytes:
+    """With one id, the calls that would need another succeed and do nothing."""
+    policy = _in_sessions(_Policy(faked=_CHANGE_USER * one_id))
+    # Only the worker has the capability that `setns` needs.
+    policy.allow("setfsuid setfsgid setns shmat shmdt shmctl")
+    policy.allow("shmget", (1, (1 << 64) - _LARGEST_SEGMENT, 0))
+    for request in _SYSTEM_IOCTLS:
+        policy.allow("ioctl", (1, _INT, request))
+    # PAM goes on without the audit log only after this error.
+    audit = (0, _INT, socket.AF_NETLINK), (2, _INT, _NETLINK_AUDIT)
+    policy.fail(errno.EPROTONOSUPPORT, "socket", *audit)
+    return policy.compile()
+
+
+def _in_sessions(policy: _Policy) -> _Policy:
+    policy = _in_namespaces(_common(policy), loopback=True)
     policy.allow(_IN_SESSIONS)
     for request in _TERMINAL_IOCTLS:
         policy.allow("ioctl", (1, _INT, request))
@@ -134,7 +163,7 @@ def session_filter() -> bytes:
     policy.allow("socketpair", (0, _INT, socket.AF_UNIX))
     # To list its own interfaces, as a look-up of `localhost` may.
     policy.allow("socket", (0, _INT, socket.AF_NETLINK), (2, _INT, socket.NETLINK_ROUTE))
-    return policy.compile()
+    return policy
 
 
 def _in_namespaces(policy: _Policy, *, loopback: bool) -> _Policy:
@@ -149,7 +178,7 @@ def _in_namespaces(policy: _Policy, *, loopback: bool) -> _Policy:
 
 @functools.cache
 def landlock_filter(*, covers_truncate: bool, scopes_signals: bool) -> bytes:
-    policy = _common()
+    policy = _common(_Policy())
     policy.fail(0, _NEED_NAMESPACES)
     policy.add(policy.seccomp.NOTIFY, " ".join(FILE_CALLS))
     # An error that nothing else gives, by which a failure is traced to the sandbox.

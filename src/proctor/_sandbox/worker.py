@@ -27,7 +27,7 @@ _MODULES = [
     str(INSIDE / f"{name}.py")
     for name in (
         *("protocol", "kernel", "ruleset", "folder", "process_pools", "call_gate", "usage"),
-        *("loopback", "jail", "namespace_jail", "session_jail", "landlock_jail"),
+        *("loopback", "jail", "namespace_jail", "session_jail", "system_jail", "landlock_jail"),
         *("call", "child", "supervisor", "serve"),
     )
 ]
@@ -74,7 +74,15 @@ class Worker:
 
     def start(self, job: Job, stretch: float, channel: socket.socket | None = None) -> None:
         sizes = {name: len(content) for name, content in job.files.items()}
-        content = (job.argv, dict(job.env), sizes, dict(job.links), job.sealed, job.payload)
+        content = (
+            job.argv,
+            dict(job.env),
+            sizes,
+            dict(job.links),
+            job.sealed,
+            job.ids,
+            job.payload,
+        )
         program = marshal.dumps(content, protocol.MARSHAL_VERSION)
         self._write([program, *job.files.values()], protocol.PROGRAM)
         # At most: a file takes whole pages, and each folder on its path may be a new one.

@@ -38,13 +38,18 @@ class Workspace:
         limits: Limits,
         readable: tuple[str, ...] = (),
         env: Mapping[str, str] | None = None,
+        mounts: Mapping[str, str] | None = None,
     ) -> None:
-        """`limits` hold its disk for good. `env` is for all of its commands."""
-        blueprint = Job(modules=_MODULES, limits=limits, readable=readable)
+        """`limits` hold its disk for good. `env` is for all of its commands.
+
+        In a whole system, `mounts` give folders of the image's a second name in the home.
+        """
+        blueprint = Job(modules=_MODULES, limits=limits, readable=readable, links=mounts or {})
         self._session = sandbox.open_session(list(map(os.fspath, layers)), blueprint)
         self.home, self.listen = self._session.home, self._session.listen
         is_private = sandbox.confinement.backend == "bubblewrap"
         usual = {"USER": "user", "LOGNAME": "user", "TMPDIR": "/tmp" if is_private else self.home}
+        usual = {} if sandbox.root.image and sandbox.root.image.owners else usual
         self._limits, self._env = limits, {**usual, **(env or {})}
         self.stop, self.proxy = self._session.stop, None
         if limits.network is not None:

@@ -158,9 +158,10 @@ class Store:
             if grade.judgement or time.monotonic() - self._committed > _COMMIT_SECONDS:
                 self.commit()
 
-    def forget_grades(self) -> None:
+    def forget_grades(self, task_ids: Iterable[str]) -> None:
+        change = "UPDATE steps SET grade = NULL, screenshot = NULL WHERE task = ?"
         with self._writing():
-            self._database.execute("UPDATE steps SET grade = NULL, screenshot = NULL")
+            self._database.executemany(change, ((self._positions[id],) for id in task_ids))
 
     def commit(self) -> None:
         with self._writing():

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from proctor._core.job import Limits
 from proctor._core.project import Project
+from proctor._core.script import Script
 from proctor._core.task import Calls, Case, Match, PackedCases, Task
 from proctor._tasks.packing import read_cases
 
@@ -109,12 +110,18 @@ class RubricCheck:
     rubric: str
 
 
-Check = OutputCheck | CallsCheck | TestsCheck | ProjectCheck | RubricCheck
+@dataclass(frozen=True)
+class ScriptCheck:
+    script: Script
+
+
+Check = OutputCheck | CallsCheck | TestsCheck | ProjectCheck | ScriptCheck | RubricCheck
 
 
 def checks_of(task: Task) -> tuple[Check, ...]:
     """All must hold. A task with nothing to run gets an empty check of its output."""
     checks: list[Check] = [ProjectCheck(task.project)] if task.project else []
+    checks += [ScriptCheck(task.script)] if task.script else []
     entry, reference, prelude = task.entry_point, task.reference, task.prelude
     called = (task.packed or task.cases) if task.cases_are_calls else ()
     if task.calls or called:
@@ -146,6 +153,8 @@ def tests_check(task: Task) -> TestsCheck:
 
 def usual_limits(task: Task) -> Limits:
     """Where neither the task nor the user sets any."""
+    if task.script or (task.project and task.project.instance):
+        return Limits(cpu_seconds=1800, memory_mb=8192, output_mb=64)
     return Limits(cpu_seconds=120, memory_mb=4096) if task.project else Limits()
 
 

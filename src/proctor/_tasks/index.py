@@ -49,6 +49,6 @@ def indexed(paths: Sequence[Path], key: object, read: Callable[[], Suite]) -> Su
             return suite
     suite = read()
     # A suite that names another file or a folder would not notice a change to that one.
-    if len(suite.sources) == len(paths):
+    if len(suite.sources) == len(paths) and not suite.origins:
         remember(index, to_json(suite))
     return suite

@@ -3,13 +3,15 @@
 import difflib
 import os
 import shlex
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from importlib.util import find_spec
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from proctor._core.errors import PREPARE_COMMAND, InputError, NotPreparedError
+from proctor._core.errors import PREPARE_COMMAND, InputError, NotPreparedError, missing_extra
 from proctor._core.task import Suite
 from proctor._tasks import limits
 from proctor._tasks.benchmarks.catalogue import SUITES, NamedSuite
@@ -32,7 +34,7 @@ def load_suite(
 ) -> Suite:
     """A named suite, or the suite in a YAML, JSON, JSON Lines or Parquet file.
 
-    A folder is a checkout of Aider's polyglot benchmark.
+    A folder holds Harbor tasks, or is a checkout of Aider's polyglot benchmark.
     `field` maps a task's keys to a data set's columns. `prepare` clones the repositories that
     tasks name by URL.
     """
@@ -41,7 +43,8 @@ def load_suite(
     if name in SUITES:
         return _load_named(name, SUITES[name], fields)
     path = Path(os.path.expanduser(typed))
-    if os.path.exists(path) and (not path.is_dir() or is_polyglot(path)):
+    path = path.parent if path.name == "task.toml" else path
+    if os.path.exists(path) and (not path.is_dir() or is_polyglot(path) or _is_harbor(path)):
         try:
             return _load_files([path], fields, prepare)
         except NotPreparedError as error:
@@ -67,6 +70,10 @@ def as_suite(suite: Suite | str | os.PathLike[str], options: Mapping[str, Any]) 
 
 def _load_named(name: str, named: NamedSuite, fields: Fields) -> Suite:
     paths = [each if isinstance(each, Path) else each.fetch() for each in named.sources]
+    if name.startswith("swe-bench") and not find_spec("pyarrow"):
+        from proctor._roots.lent import fetched
+
+        sys.path.append(str(fetched("pyarrow", ">=16", str(missing_extra("parquet", name)))))
     suite = _load_files(paths, fields)
     if named.keep or named.environment:
         tasks = filter(named.keep, suite.tasks)
@@ -86,9 +93,19 @@ def _load_named(name: str, named: NamedSuite, fields: Fields) -> Suite:
     return replace(suite, info=info, origins={**suite.origins, **origins})
 
 
+def _is_harbor(folder: Path) -> bool:
+    from proctor._tasks.harbor.folders import task_folders
+
+    return bool(task_folders(folder))
+
+
 def _load_files(paths: Sequence[Path], fields: Fields, may_clone: bool = False) -> Suite:
     if is_polyglot(paths[0]):
         return read_polyglot(paths[0])
+    if paths[0].is_dir():
+        from proctor._tasks.harbor.folders import read_harbor
+
+        return read_harbor(paths[0])
     reader = TaskReader(fields, around=SuiteFolder(paths[0].parent, may_clone))
     return indexed(paths, fields, lambda: _read_files(paths, reader))
 
@@ -112,6 +129,7 @@ def _read_files(paths: Sequence[Path], reader: TaskReader) -> Suite:
         warnings.append(f"Rows with no tests are left out: {len(untested):,}, from {untested[0]}.")
     return replace(
         suite,
+        info=replace(suite.info, leaderboard=reader.leaderboard),
         sampling=reader.sampling | dict(suite.sampling),
         sources=(
             *(str(each.resolve()) for each in paths),
@@ -144,7 +162,8 @@ def _is_document(row: Row) -> bool:
     if not isinstance(row.value, dict):
         return False
     fields = {key_of(key): value for key, value in row.value.items()}
-    if fields.keys() & {"prompt", "task_id", "test_list", "cases", "calls", "question_id"}:
+    of_a_task = {"prompt", "task_id", "test_list", "cases", "calls", "question_id", "instance_id"}
+    if fields.keys() & of_a_task:
         return False
     if fields.keys() & {"config", "benchmark_id", "dataset"} or fields.keys() == {"tests"}:
         return True

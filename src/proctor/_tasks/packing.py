@@ -38,7 +38,7 @@ def unpacked(task: Task) -> Task:
 def trees_of(task: Task) -> list[Tree]:
     source = task.environment and task.environment.project
     trees = (task.files, task.project and task.project.hidden, source and source.files)
-    return [tree for tree in trees if tree]
+    return [tree for tree in trees if tree] + (task.script.trees if task.script else [])
 
 
 def blobs_of(task: Task) -> list[str]:

@@ -44,6 +44,7 @@ class TaskReader:
     # The settings that the rows' benchmark prescribes.
     sampling: dict[str, Any] = field(default_factory=dict)
     listed_by_id: bool = False
+    leaderboard: str | None = None
     around: SuiteFolder = field(default_factory=SuiteFolder)
     _seen: dict[str, tuple[str, int | None]] = field(default_factory=dict)
 
@@ -70,6 +71,14 @@ class TaskReader:
     def _task(self, row: Any, number: int, defaults: Mapping[str, Any]) -> Task:
         row = renamed(row, self.fields) if self.fields else row
         fields = fields_of(row)
+        if "instance_id" in fields and "prompt" not in fields:
+            from proctor._tasks.benchmarks import swe_bench
+
+            if lacking := sorted(swe_bench.FIELDS - fields.keys()):
+                hint = " Predictions come after the suite." * ("model_patch" in fields)
+                raise ValueError(f"a row of SWE-bench needs {', '.join(lacking)}.{hint}")
+            self.leaderboard = "swe-bench"
+            return swe_bench.task_from_row(fields, self.around)
         for loader in _LOADERS:
             if fields.keys() >= loader.FIELDS:
                 self.sampling |= getattr(loader, "SAMPLING", {})

@@ -50,7 +50,7 @@ def entries(name: str) -> dict[str, Entry]:
         raise SetupError(f"Cannot read the commit {name:.12} of {repo}: {error}.") from None
 
 
-def listing(repo: Path, name: str) -> dict[str, Entry]:
+def listing(repo: Path, name: str, *, is_limited: bool = True) -> dict[str, Entry]:
     """Raises ValueError."""
     rows = os.fsdecode(git(repo, "ls-tree", "-r", "-l", "-z", "--full-tree", name)).split("\0")
     found = {}
@@ -60,7 +60,8 @@ def listing(repo: Path, name: str) -> dict[str, Entry]:
             if not size.isdigit():
                 raise ValueError(f"the clone lacks the content of {path}. Make a full one")
             found[path] = Entry(int(mode, 8), object, int(size))
-    check_size(len(found), sum(entry.size for entry in found.values()))
+    if is_limited:
+        check_size(len(found), sum(entry.size for entry in found.values()))
     return found
 
 

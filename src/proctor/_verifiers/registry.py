@@ -74,7 +74,7 @@ class Registry:
 
     def for_task(self, task: Task) -> Evaluator | None:
         """The evaluator to prepare before any reply is seen, or None when only a reply can tell."""
-        if task.project:
+        if task.project or task.script:
             return self._for_project(task.project)
         if not task.language:
             found = self._fixed(task) if calls_code(task) else self._first(task, task_clues(task))
@@ -92,7 +92,7 @@ class Registry:
 
     def choose(self, task: Task, reply: str) -> tuple[Evaluator, str]:
         """The evaluator for a reply, and the rule that decided."""
-        if task.project:
+        if task.project or task.script:
             return self._for_project(task.project), "runner"
         if task.language and (evaluator := self.for_task(task)):
             return evaluator, "language"
@@ -102,10 +102,16 @@ class Registry:
         assert found, "the last clue names a built-in that supports the task"
         return found
 
-    def _for_project(self, project: Project) -> Evaluator:
-        from proctor._verifiers.project.verifier import ProjectEvaluator
+    def _for_project(self, project: Project | None) -> Evaluator:
+        if project is None:
+            from proctor._verifiers.script.verifier import ScriptEvaluator
 
-        return self._runners.get(project.runner, lambda: ProjectEvaluator(project))
+            return self._runners.get("script", ScriptEvaluator)
+        from proctor._verifiers.project.verifier import ProjectEvaluator
+        from proctor._verifiers.swe_bench.verifier import InstanceEvaluator
+
+        kind = InstanceEvaluator if project.instance else ProjectEvaluator
+        return self._runners.get((kind, project.runner), lambda: kind(project))
 
     def _fixed(self, task: Task) -> tuple[Evaluator, str]:
         """For tests or calls, which only one language can pass, whatever the reply is in."""

@@ -128,7 +128,7 @@ def unscored(error: Exception) -> Grade:
 
 def _runs_its_reference(task: Task) -> bool:
     """Grading such a task takes the required tests, or the expected values, from the reference."""
-    return bool(task.project) or any(calls.results is None for calls in task.calls)
+    return bool(task.project or task.script) or any(calls.results is None for calls in task.calls)
 
 
 def _unless_checked(grade: Grade, task: Task, evaluator: Evaluator) -> Grade:

@@ -15,6 +15,7 @@ from proctor._core.job import Confinement
 from proctor._core.model import ModelInfo, Reply
 from proctor._core.record import Record, RunInfo, Sample, Step
 from proctor._core.task import SuiteInfo, Task
+from proctor._results.harbor import trial_rows
 from proctor._results.text.settings import compared_settings
 from proctor._results.text.summary import UNFINISHED, UNGRADED, name_of, verdict_of
 from proctor._tasks.formats.files import read_lines
@@ -61,7 +62,7 @@ def read_baseline(path: Path) -> Baseline:
     tasks: dict[str, Task] = {}
     samples: dict[tuple[str, int], Sample] = {}
     counts: Counter[str] = Counter()
-    for row in json_rows(path, read_lines(path)):
+    for row in trial_rows(path) if path.is_dir() else json_rows(path, read_lines(path)):
         with blaming(row.place):
             fields = fields_of(row.value)
             if "settings" in fields and "task_id" not in fields:

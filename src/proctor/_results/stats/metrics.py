@@ -11,10 +11,13 @@ from proctor._core.record import Record, Summary
 from proctor._results.stats.estimates import bootstrap, interval, mean, pass_at_k
 from proctor._results.stats.outcomes import (
     Scored,
+    assuming,
+    outcomes_by_task,
     score_range,
     scored_by_task,
     unchecked_tasks,
 )
+from proctor._tasks.benchmarks.leaderboards import LEADERBOARDS, Leaderboard
 
 Metrics = dict[str, float | None]
 
@@ -52,6 +55,7 @@ def compute_metrics(record: Record) -> Metrics:
     return {
         **(_scores(scored, grades, record.info.ks) if scored else {}),
         **({"pass_at_1_at_least": bounds[0], "pass_at_1_at_most": bounds[1]} if bounds else {}),
+        **_out_of_all(record),
         **_mean_score(record, scored),
         **(_of_attempts(record) if record.attempts_allowed > 1 else {}),
         "timeout_rate": _share(sum(g.verdict is Verdict.TIMEOUT for g in grades), len(grades)),
@@ -128,6 +132,19 @@ def _mean_score(record: Record, scored: Scored) -> Metrics:
     tasks = [*scored.values(), *unchecked.values()]
     means = [mean([grade.score or 0.0 for grade in task]) for task in tasks]
     return {"score_mean": mean(means)} if means else {}
+
+
+def _out_of_all(record: Record) -> Metrics:
+    """Broken and absent tasks too, first as failures and then as passes."""
+    suite = record.info.suite
+    if not LEADERBOARDS.get(suite.leaderboard or "", Leaderboard()).counts_all:
+        return {}
+    outcomes = outcomes_by_task(record)
+    low, high = (math.fsum(map(mean, assuming(each, outcomes).values())) for each in (False, True))
+    return {
+        "resolved_rate": low / suite.n_tasks,
+        "resolved_rate_at_most": (high + suite.n_tasks - len(outcomes)) / suite.n_tasks,
+    }
 
 
 def _of_effort(record: Record, cost: float | None, passes: int) -> Metrics:

@@ -21,7 +21,7 @@ UNGRADED = "ungraded"
 UNFINISHED = "unfinished"
 FIRST_ATTEMPT = "First attempt"
 _LISTED = 5
-_LISTED_TAGS = 12
+_LISTED_TAGS = 16
 _NAMED = 40
 
 Fact = tuple[str, str]
@@ -258,6 +258,11 @@ def _notes(record: Record, metrics: Mapping[str, Any]) -> Iterator[Fact]:
     for fault, ids in errata.items():
         yield "Errata", f"{fault}, by the benchmark's authors: {some_of(ids, _NAMED)}"
     yield from _published(record)
+    if (rate := metrics.get("resolved_rate")) is not None:
+        total, most = record.info.suite.n_tasks, metrics["resolved_rate_at_most"]
+        rest = f". With those that were not judged, it lies between that and {most:.1%}"
+        share = f"{rate:.1%}, or {round(rate * total, 1):g} of all {counted(total, 'task')}"
+        yield "Leaderboard", share + rest * (most > rate)
     yield from (("Leaderboard", difference) for difference in differences(record.info))
     if unearned := sum(grade.passed and grade.ran_only for grade in scored_grades(record)):
         yield "Ran only", f"{counted(unearned, 'sample')} passed with no check. Regrade this run"

@@ -28,8 +28,8 @@ def become_job(
     """`streams` become descriptors 0 and up."""
     try:
         program = os.pread(exchange, order.program_bytes, PROGRAM)
-        argv, env, files, links, sealed, payload = marshal.loads(program)
-        _confine(setup, jail, order, sealed)
+        argv, env, files, links, sealed, ids, payload = marshal.loads(program)
+        _confine(setup, jail, order, sealed, ids)
         if files:
             _write(files, exchange, PROGRAM + order.program_bytes)
         folder.link(links)
@@ -53,7 +53,9 @@ def become_job(
     call_and_exit(entry, payload)
 
 
-def _confine(setup: Setup, jail: Jail, order: Order, sealed: tuple[str, ...]) -> None:
+def _confine(
+    setup: Setup, jail: Jail, order: Order, sealed: tuple[str, ...], ids: tuple[int, ...]
+) -> None:
     os.setsid()
     # Backstops only: the supervisor stops a job well before them.
     # The soft limit's signal says why it was sent, as the hard limit's cannot.
@@ -63,11 +65,7 @@ def _confine(setup: Setup, jail: Jail, order: Order, sealed: tuple[str, ...]) ->
     if sealed:
         jail.seal(sealed)
     os.chdir(setup.scratch)
-    if setup.user is not None:
-        os.setgroups([])
-        os.setresgid(setup.user, setup.user, setup.user)
-        os.setresuid(setup.user, setup.user, setup.user)
-    kernel.drop_capabilities()
+    jail.become_user(setup.user, ids)
     kernel.prctl(kernel.PR_SET_PDEATHSIG, _signal.SIGKILL)
     kernel.prctl(kernel.PR_SET_DUMPABLE, 1)
 

@@ -1,5 +1,8 @@
 """What differs between the back ends, as a worker sees it."""
 
+import os
+
+from proctor._sandbox.inside import kernel
 from proctor._sandbox.inside.protocol import Order
 
 
@@ -15,6 +18,14 @@ class Jail:
 
     def seal(self, paths: tuple[str, ...]) -> None:
         """In the job, while it still has the right: makes these files read-only."""
+
+    def become_user(self, user: int | None, ids: tuple[int, ...]) -> None:
+        """In the job, last of all: gives up the worker's rights."""
+        if user is not None:
+            os.setgroups([])
+            os.setresgid(user, user, user)
+            os.setresuid(user, user, user)
+        kernel.drop_capabilities()
 
     def call_listener(self) -> int | None:
         """After the fork: the descriptor on which the job's calls wait for the worker."""

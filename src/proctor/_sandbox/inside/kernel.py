@@ -16,7 +16,8 @@ PR_SET_NO_NEW_PRIVS = 38
 
 MS_NOEXEC = 8
 MS_RDONLY, MS_NOSUID, MS_NODEV, MS_REMOUNT, MS_NOATIME, MS_BIND = 1, 2, 4, 32, 1024, 4096
-_MNT_DETACH = 2
+_MS_REC, _MNT_DETACH = 16384, 2
+_CLONE_NEWUSER = 0x10000000
 _AT_FDCWD = -100
 _MFD_CLOEXEC, _MFD_ALLOW_SEALING = 1, 2
 # The same on every architecture.
@@ -58,6 +59,24 @@ def process_descriptor(pid: int) -> int:
 def set_times(path: str, times: bytes | None) -> None:
     """`times` as a program gave them, with their marks for "now" and "leave it"."""
     _checked(_libc.utimensat(_AT_FDCWD, os.fsencode(path), times, 0), "utimensat")
+
+
+def keep_capabilities(mask: int) -> None:
+    _checked(_capset(_CAPABILITY_HEADER, struct.pack("6I", mask, mask, 0, 0, 0, 0)), "capset")
+
+
+def leave_user_namespace() -> None:
+    _checked(_libc.unshare(_CLONE_NEWUSER), "unshare")
+
+
+def enter_user_namespace(descriptor: int) -> None:
+    _checked(_libc.setns(descriptor, _CLONE_NEWUSER), "setns")
+
+
+def bind_tree(source: str, target: str) -> None:
+    """With the mounts below it, and the flags that each has."""
+    words = os.fsencode(source), os.fsencode(target), None, ctypes.c_ulong(MS_BIND | _MS_REC), None
+    _checked(_libc.mount(*words), f"mount {target}")
 
 
 def drop_capabilities() -> None:

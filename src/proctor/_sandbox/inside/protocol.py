@@ -18,6 +18,9 @@ PROGRAM, STDOUT, STDERR, REPORT, FILES, NAMES = (n << 36 for n in range(1, 7))
 LISTEN = b"listen "
 # Ends the job that is running, if one is.
 STOP = b"stop"
+# How many ids a whole system has.
+USERS = 65_536
+
 NO_SUCH_PROGRAM = b"no such program"
 # An ending that is the machine's doing.
 DISK_FULL = "disk_full"
@@ -54,6 +57,9 @@ class Setup(NamedTuple):
     layers: tuple[str, ...] = ()
     # How many bytes and files may be added to them. None for a worker of single jobs.
     room: tuple[int, int] | None = None
+    # Of a whole system, whose root is `user`: each path whose user, group or mode must be set.
+    # It sees what is `readable`, and its `links` are mounts in the scratch folder.
+    owners: tuple[tuple[str, int, int, int], ...] | None = None
 
 
 class Order(NamedTuple):

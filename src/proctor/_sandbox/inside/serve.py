@@ -28,6 +28,7 @@ from proctor._sandbox.inside.protocol import (
 )
 from proctor._sandbox.inside.session_jail import SessionJail
 from proctor._sandbox.inside.supervisor import ProctorGoneError, Supervisor
+from proctor._sandbox.inside.system_jail import SystemJail
 
 # Descriptors below this are kept free, so that a job's streams can be moved onto them.
 _FIRST_PRIVATE_FD = 5
@@ -53,7 +54,8 @@ class _Worker:
         del os.environ["LD_BIND_NOW"]
         child.limit_every_job(setup)
         process_pools.install(has_shared_memory=not setup.landlock_abi)
-        namespaced = SessionJail if setup.room else NamespaceJail
+        lasting = SessionJail if setup.owners is None else SystemJail
+        namespaced = lasting if setup.room else NamespaceJail
         self._jail: Jail = LandlockJail(setup) if setup.landlock_abi else namespaced(setup)
         self._last: Supervisor | None = None
 
@@ -102,7 +104,7 @@ class _Worker:
         stdout, stderr, report = os.pipe(), os.pipe(), os.pipe()
         theirs = [stdin, stdout[1], stderr[1], report[1], *channel]
         ours = [stdout[0], stderr[0], report[0]]
-        if self._setup.user is not None:
+        if self._setup.user is not None or self._setup.owners is not None:
             # Programs reopen their streams by name, as /dev/stdout.
             for fd in theirs[1:3]:
                 os.fchmod(fd, 0o666)

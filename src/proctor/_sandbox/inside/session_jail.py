@@ -20,11 +20,9 @@ class SessionJail(NamespaceJail):
     def __init__(self, setup: Setup) -> None:
         assert setup.room
         self._given_bytes = 0
-        self._mount_home(setup, *setup.room)
+        self._mount_files(setup, *setup.room)
         terminals = "newinstance,ptmxmode=0666,mode=0620,max=64"
         kernel.mount("devpts", f"{setup.root}/dev/pts", kernel.MS_NOSUID, terminals)
-        for link, target in setup.links:
-            os.symlink(target, link)
         super().__init__(setup)
 
     def begin(self, order: Order) -> None:
@@ -49,36 +47,38 @@ class SessionJail(NamespaceJail):
     def finish(self) -> None:
         pass
 
-    def _mount_home(self, setup: Setup, size: int, files: int) -> None:
+    def _mount_files(self, setup: Setup, size: int, files: int) -> None:
         home = setup.root + setup.scratch
-        kernel.mount("tmpfs", DISK, _FLAGS, _room(size, files))
+        kernel.mount("tmpfs", DISK, _FLAGS, room_options(size, files))
         for name, mode in (("tmp", 0o1777), ("upper", 0o755), ("work", 0o755)):
             os.mkdir(f"{DISK}/{name}")
             os.chmod(f"{DISK}/{name}", mode)
         if setup.user is not None:
             os.chown(f"{DISK}/upper", setup.user, setup.user)
-        if not (setup.layers and _overlay(setup.layers, home)):
+        if not (setup.layers and overlay(setup.layers, home, "redirect_dir=on")):
             kernel.mount("tmpfs", DISK, _FLAGS | kernel.MS_REMOUNT, "size=90%,nr_inodes=10m")
             folder.copy_layers(setup.layers, f"{DISK}/upper", setup.user)
             used = os.statvfs(DISK)
             self._given_bytes = (used.f_blocks - used.f_bfree) * used.f_frsize
-            room = _room(size + self._given_bytes, files + used.f_files - used.f_ffree)
+            room = room_options(size + self._given_bytes, files + used.f_files - used.f_ffree)
             kernel.mount("tmpfs", DISK, _FLAGS | kernel.MS_REMOUNT, room)
             kernel.bind(f"{DISK}/upper", home)
         kernel.bind(f"{DISK}/tmp", f"{setup.root}/tmp")
         for path in (DISK, *setup.layers):
             kernel.unmount(path)
+        for link, target in setup.links:
+            os.symlink(target, link)
 
 
-def _room(size: int, files: int) -> str:
+def room_options(size: int, files: int) -> str:
     return f"size={size + SPARE_BYTES},nr_inodes={files}"
 
 
-def _overlay(layers: tuple[str, ...], home: str) -> bool:
+def overlay(layers: tuple[str, ...], home: str, as_root: str) -> bool:
     """Without the right to mount one, or attributes in tmpfs to mark removals, it cannot work."""
     folders = f"lowerdir={':'.join(reversed(layers))},upperdir={DISK}/upper,workdir={DISK}/work"
     # Only the real root has the first kind of attribute, which lets a folder be renamed.
-    for kind, options in (("trusted", "redirect_dir=on"), ("user", "userxattr")):
+    for kind, options in (("trusted", as_root), ("user", "userxattr")):
         try:
             os.setxattr(f"{DISK}/work", f"{kind}.trial", b"")
             kernel.mount("overlay", home, _FLAGS, f"{folders},{options}")

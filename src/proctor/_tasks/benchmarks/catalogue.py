@@ -7,6 +7,7 @@ from pathlib import Path
 from proctor._core.project import Environment
 from proctor._core.task import Task
 from proctor._tasks.benchmarks.bigcodebench import PACKAGES
+from proctor._tasks.benchmarks.checkout import Checkout
 from proctor._tasks.benchmarks.download import Download
 from proctor._tasks.benchmarks.mbpp import in_test_split
 from proctor._tasks.benchmarks.polyglot import ARCHIVE, Archive
@@ -74,6 +75,19 @@ def _humanevalpack(code: str, language: str, sha256: str) -> NamedSuite:
     path = f"evaluation/create/humaneval-x/data/{code}/data/humanevalpack.jsonl"
     source = _github(f"humanevalpack-{code}.jsonl", commit, path, sha256)
     return NamedSuite(source, "HumanEval, ported with references", language, 164, "MIT", _OCTOPACK)
+
+
+def _swe_bench(name: str, description: str, n_tasks: int, sha256: str) -> NamedSuite:
+    commit = "SWE-bench/SWE-bench/9fa561428aeef6406f534c8370c670f9ce51c630"
+    path = f"data/SWE-bench_{name}/test.parquet"
+    return NamedSuite(
+        _github(f"swe-bench-{name.lower()}.parquet", commit, path, sha256),
+        description,
+        "Python",
+        n_tasks,
+        "MIT, and each project's own",
+        "Jimenez et al. (2024), SWE-bench, arXiv:2310.06770",
+    )
 
 
 _LIVECODEBENCH_FILES = {
@@ -209,6 +223,30 @@ SUITES = {
         148,
         "298d2cc7b96612e15e47313c3603ee124cee0c1f",
         "73a4270b43feb81abefad7bb1b592937c768ea45c3263bedc1cabd30a9a6ce79",
+    ),
+    "swe-bench-verified": _swe_bench(
+        "Verified",
+        "GitHub issues, screened by people",
+        500,
+        "9cf3c8d406a3878dffdec80e1933b2601d00fd5868aabbe6f268c0a29484f21a",
+    ),
+    "swe-bench-lite": _swe_bench(
+        "Lite",
+        "GitHub issues with a fix in one file",
+        300,
+        "c7feb57e737957b237e7a3d4b49a0ba355fde7ea8402ac42465c2f69f80aa7b9",
+    ),
+    "terminal-bench-2": NamedSuite(
+        Checkout(
+            "terminal-bench-2",
+            "https://github.com/harbor-framework/terminal-bench-2",
+            "69671fbaac6d67a7ef0dfec016cc38a64ef7a77c",
+        ),
+        "Work in a terminal (2.0)",
+        "Any",
+        89,
+        "Apache-2.0",
+        "Merrill et al. (2026), Terminal-Bench, arXiv:2601.11868",
     ),
     "aider-polyglot": NamedSuite(
         Archive(

@@ -13,9 +13,12 @@ class Leaderboard:
     differences: tuple[str, ...] = ()
     # By runner: the version of its toolchain, below which right answers may not compile.
     toolchains: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    # Its score is out of all the suite's tasks, with whatever was not judged as a failure.
+    counts_all: bool = False
 
 
 LEADERBOARDS = {
+    "swe-bench": Leaderboard(counts_all=True),
     "aider-polyglot": Leaderboard(
         temperature=0,
         attempts=2,

@@ -9,7 +9,7 @@ from proctor._core.job import Job
 from proctor._core.project import Tree
 from proctor._core.root import Root
 from proctor._core.secrets import holds_credentials
-from proctor._core.shell import Shell, Work
+from proctor._core.shell import Work
 from proctor._core.task import Task
 from proctor._sandbox.workspace import FileError, Stamps, Workspace, size_in
 from proctor._tasks.test_files import TestFiles
@@ -79,7 +79,7 @@ class PatchShell(WorkspaceShell):
 
 
 @contextmanager
-def project_shell(workspaces: Workspaces, tools: Root) -> Iterator[Shell]:
+def project_shell(workspaces: Workspaces, tools: Root) -> Iterator[PatchShell]:
     task, user = workspaces.task, workspaces.sandbox.user
     tree, withheld = task.files or Tree(), _withheld(task)
 

@@ -1,11 +1,13 @@
 """A project's files, and what an answer makes of them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from proctor._answers.edits import EditError, apply
+from proctor._core.errors import BrokenTaskError
 from proctor._core.files import Changes, Files, changes_between, with_changes
 from proctor._core.grade import Form
 from proctor._core.root import Root
@@ -13,6 +15,7 @@ from proctor._core.task import Task
 from proctor._core.text import decode
 from proctor._trees.globs import is_literal
 from proctor._trees.limits import check_size
+from proctor._trees.patches import applied
 from proctor._trees.trees import check_paths, folders_of, read_tree
 from proctor._verifiers.project.inline_tests import with_own_tests
 from proctor._verifiers.project.ownership import Ownership
@@ -31,11 +34,20 @@ class ProjectFiles:
         assert task.project
         self.task, self.project = task, task.project
         self.files, self.hidden = read_tree(task.files), read_tree(task.project.hidden)
+        self.retired = task.project.retired
+        if instance := task.project.instance:
+            try:
+                laid = applied(self.files, instance.test_patch.encode(errors="replace"))
+            except ValueError as error:
+                raise BrokenTaskError(f"The task's test_patch does not apply: {error}") from None
+            self.hidden = {path: new for path, new in laid.items() if new is not None}
+            self.retired = tuple(laid.keys() - self.hidden.keys())
         installed = root.venv.glob("lib/*/site-packages/*") if root.venv else ()
         libraries = {path.name.removesuffix(".py") for path in installed}
         libraries = {name for name in libraries if f"{name}.py" not in task.prompt}
+        project = replace(self.project, retired=self.retired)
         self.ownership = Ownership(
-            self.project, self.files, self.hidden, runner.configuration, libraries
+            project, self.files, self.hidden, runner.configuration, libraries
         )
         self.ownership.scripts = runner.scripts(self.project, self.files)
         self._reference: Changes = {}
@@ -47,13 +59,15 @@ class ProjectFiles:
         """Raises EditError. It builds on those of the `earlier` replies that apply."""
         start = with_changes(self.files, self.earlier(earlier)) if earlier else self.files
         files, skipped = self._applied(start, text, form)
-        whole = changes_between(self.files, files)
+        return self.parted(changes_between(self.files, files), skipped)
+
+    def parted(self, whole: Changes, skipped: Collection[str] = ()) -> Answer:
         judged = {path: new for path, new in whole.items() if self.ownership.is_answers(path)}
         # A file cannot take the place of a folder of the task's, nor lie below one of its files.
         kept = {*self.files, *self.hidden} - judged.keys()
         clashing = _clashing(judged, kept)
         judged = {path: new for path, new in judged.items() if path not in clashing}
-        aside = sorted(whole.keys() - judged.keys() | skipped)
+        aside = sorted(whole.keys() - judged.keys() | {*skipped})
         return Answer(whole, with_own_tests(judged, self.files, self._reference), tuple(aside))
 
     def earlier(self, replies: Sequence[str]) -> Changes:

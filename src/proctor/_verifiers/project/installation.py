@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from proctor._cache.builds import cached
-from proctor._core.files import Changes, Link, Plain
+from proctor._core.files import Changes, Files, Link, Plain
 from proctor._core.job import Job, Limits, Sandbox
 from proctor._core.root import Root
 from proctor._core.task import Task
@@ -31,7 +31,7 @@ exec python -m pip install --no-deps --no-index --no-build-isolation --no-cache-
 """
 _BUILD_SECONDS = 3600
 # A change to one of these does not reach the tests by itself.
-_COMPILED = (
+COMPILED = (
     *(".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".pyx", ".pxd", ".pxi", ".rs", ".f", ".f90"),
     *(".in", ".tp", "setup.py", "setup.cfg", "pyproject.toml", "meson.build", "CMakeLists.txt"),
 )
@@ -50,18 +50,22 @@ class Installation:
     home: str = ""
     naming_home: tuple[str, ...] = ()
     binaries: tuple[str, ...] = ()
+    # Layers that several commits share, so that each commit's own files must lie above them.
+    shared: tuple[Path, ...] = ()
+    # What those have built from source that this commit lacks.
+    stale: tuple[str, ...] = ()
 
-    def relocated(self, home: str) -> dict[str, bytes]:
+    def relocated(self, home: str) -> dict[str, bytes | None]:
         """Under Landlock, each workspace lies in another place."""
-        moved = {}
+        moved: dict[str, bytes | None] = dict.fromkeys(self.stale)
         for name in self.naming_home if home != self.home else ():
-            path = self.layers[0] / name
+            path = (*self.shared, *self.layers)[-1] / name
             content = path.read_bytes().replace(os.fsencode(self.home), os.fsencode(home))
             moved[name] = content if os.access(path, os.X_OK) else Plain(content)
         return moved
 
     def is_outdated_by(self, changes: Changes) -> bool:
-        return not self.is_built or any(path.endswith(_COMPILED) for path in changes)
+        return not self.is_built or any(path.endswith(COMPILED) for path in changes)
 
 
 def installation_of(task: Task, sandbox: Sandbox, opener: _Opener, limits: Limits) -> Installation:
@@ -84,7 +88,7 @@ def installation_of(task: Task, sandbox: Sandbox, opener: _Opener, limits: Limit
 def _install(folder: Path, sandbox: Sandbox, opener: _Opener, build: Job | None) -> None:
     root = sandbox.root
     with opener() as workspace:
-        files = dict(_own_venv(root, workspace.home))
+        files = dict(own_venv(root, workspace.home))
         if root.node_project:
             links = project_links(root.node_project).items()
             files |= {f"{PROJECT}/{path}": Link(os.fsencode(target)) for path, target in links}
@@ -96,22 +100,25 @@ def _install(folder: Path, sandbox: Sandbox, opener: _Opener, build: Job | None)
                 made = workspace.changes(".", before, ["__pycache__"], _worth_keeping)
                 files |= {path: new for path, new in made.items() if new is not None}
     write_layer(folder, files, sandbox.user, BUILD_DATE)
-    home = os.fsencode(workspace.home)
-    texts = (p for p, data in files.items() if not isinstance(data, Link) and is_text(data))
     facts = {
         "is_built": is_built,
         "home": workspace.home,
-        "naming_home": [path for path in texts if home in files[path]],
+        "naming_home": naming_home(files, workspace.home),
         "binaries": [path for path in files if path.endswith(".so")],
     }
     (folder / _FACTS).write_text(json.dumps(facts))
+
+
+def naming_home(files: Files, home: str) -> list[str]:
+    named = (path for path, data in files.items() if os.fsencode(home) in data)
+    return [path for path in named if not isinstance(files[path], Link) and is_text(files[path])]
 
 
 def _worth_keeping(made: Stamps) -> list[str]:
     return [p for p in made if p.startswith((f"{PROJECT}/", "venv/")) and not p.endswith(".o")]
 
 
-def _own_venv(root: Root, home: str) -> Iterator[tuple[str, bytes]]:
+def own_venv(root: Root, home: str) -> Iterator[tuple[str, bytes]]:
     if not root.venv:
         return
     shared, own = root.venv / "bin" / "python", os.fsencode(f"{home}/venv/bin/python")

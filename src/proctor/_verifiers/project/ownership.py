@@ -32,7 +32,7 @@ class Ownership:
         libraries: Collection[str] = (),
     ) -> None:
         """`configuration` has the globs of what steers the runner."""
-        self._edit, self._files = project.edit, files
+        self._edit, self._files, self._is_instance = project.edit, files, bool(project.instance)
         self._hidden = {*hidden, *project.retired}
         self._steering, self._libraries = (*_STEERING, *configuration), {*_LIBRARIES, *libraries}
         self.tests = TestFiles({*files, *hidden})
@@ -48,7 +48,7 @@ class Ownership:
     def is_answers(self, path: str) -> bool:
         if self.is_hidden(path):
             return False
-        if self._is_named(path):
+        if self._is_named(path) or (self._is_instance and path in self.mended):
             return True
         if path in self.tests:
             return False

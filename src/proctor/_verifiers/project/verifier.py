@@ -105,7 +105,7 @@ class ProjectEvaluator(Evaluator, Verifier[ProjectCheck]):
             given = space.answer(submission.text, submission.form, submission.earlier)
         except EditError as error:
             lead = "" if isinstance(error, NoEditError) else "No edit of this answer was applied. "
-            diff = _diff(space.files, space.earlier(submission.earlier))
+            diff = diff_shown(space.files, space.earlier(submission.earlier))
             return Grade(Verdict.NO_CODE, f"{lead}{error}", diff=diff)
         if not given.judged:
             grade = Grade(Verdict.NO_CODE, "The answer changes no file that it may change")
@@ -116,7 +116,7 @@ class ProjectEvaluator(Evaluator, Verifier[ProjectCheck]):
         return replace(
             grade,
             score=0 if task.fail_fast and not grade.passed else grade.score,
-            diff=_diff(space.files, given.whole),
+            diff=diff_shown(space.files, given.whole),
             set_aside=given.set_aside,
             feedback=tuple(Feedback("info", each) for each in baseline.left_out[:_LEFT_OUT_NAMED]),
         )
@@ -136,7 +136,7 @@ class ProjectEvaluator(Evaluator, Verifier[ProjectCheck]):
         return VERSION, self._version, tested, workspaces.limits, place
 
 
-def _diff(files: Files, changes: Changes) -> str:
+def diff_shown(files: Files, changes: Changes) -> str:
     before = {path: files[path] for path in changes if path in files}
     return clip(diff_of(before, with_changes(before, changes)), _DIFF_CHARACTERS)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from proctor._core.job import Job, Limits, Sandbox
@@ -12,6 +12,7 @@ from proctor._sandbox.workspace import Workspace
 from proctor._trees.checkouts import BUILD_DATE, checkout
 from proctor._verifiers.project.installation import Installation, installation_of
 from proctor._verifiers.project.runners.runner import Runner
+from proctor._verifiers.project.shared_builds import shared_installation
 from proctor._verifiers.project.shell import open_workspace, project_job
 
 _DISK_MB = 2048
@@ -28,7 +29,8 @@ class Workspaces:
     def open(self, *layers: Path, readable: tuple[str, ...] = ()) -> Iterator[Workspace]:
         """It holds no hidden file and no reference, unless one of these `layers` does."""
         installed = self.installation
-        with self._bare((*installed.layers, *layers), self.limits, readable) as workspace:
+        above = (*installed.layers, *layers)
+        with self._bare(installed.shared, above, self.limits, readable) as workspace:
             workspace.put(installed.relocated(workspace.home), date=BUILD_DATE)
             yield workspace
 
@@ -40,7 +42,10 @@ class Workspaces:
     @cached_property
     def installation(self) -> Installation:
         offline = replace(self.limits, network=None)
-        return installation_of(self.task, self.sandbox, lambda: self._bare((), offline), offline)
+        opener = partial(self._bare, above=(), limits=offline)
+        if self.project.instance and self.task.environment and self.task.environment.pins:
+            return shared_installation(self.task, self.sandbox, opener, offline)
+        return installation_of(self.task, self.sandbox, partial(opener, ()), offline)
 
     @property
     def readable(self) -> tuple[str, ...]:
@@ -48,13 +53,17 @@ class Workspaces:
 
     @contextmanager
     def _bare(
-        self, layers: Sequence[Path], limits: Limits, readable: tuple[str, ...] = ()
+        self,
+        below: Sequence[Path],
+        above: Sequence[Path],
+        limits: Limits,
+        readable: tuple[str, ...] = (),
     ) -> Iterator[Workspace]:
         sandbox, env = self.sandbox, dict(self.project.env)
         with (
             checkout(self.task.files, sandbox.user) as files,
             open_workspace(
-                sandbox, [files, *layers], limits, self._toolchain, env, readable
+                sandbox, [*below, files, *above], limits, self._toolchain, env, readable
             ) as opened,
         ):
             yield opened

@@ -8,5 +8,5 @@ env:
   LITELLM_LOCAL_MODEL_COST_MAP: "True"
 command: |
   [ "$ANTHROPIC_BASE_URL" ] && provider=anthropic || provider=openai
-  mini --yolo --exit-immediately --cost-limit 0 --output "$TMPDIR/trajectory.json" \
+  mini --yolo --exit-immediately --cost-limit 0 --output "$PROCTOR_PROMPT.json" \
     --model "$provider/$PROCTOR_MODEL" --task "$(cat "$PROCTOR_PROMPT")"

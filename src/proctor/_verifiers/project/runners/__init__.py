@@ -9,10 +9,10 @@ from proctor._verifiers.project.runners.jest import Jest, Vitest
 from proctor._verifiers.project.runners.junit import Junit
 from proctor._verifiers.project.runners.mocha import Mocha
 from proctor._verifiers.project.runners.node_test import NodeTest
-from proctor._verifiers.project.runners.python import Django, Pytest, Unittest
+from proctor._verifiers.project.runners.python import Django, Pytest, Sympy, Unittest
 from proctor._verifiers.project.runners.runner import Runner
 
-_NAMED = (Pytest, Unittest, Django, Jest, Vitest, Mocha, NodeTest, Go, Cargo, Junit, Cmake)
+_NAMED = (Pytest, Unittest, Django, Jest, Vitest, Mocha, NodeTest, Go, Cargo, Junit, Cmake, Sympy)
 _RUNNERS: dict[str | None, type[Runner]] = {None: Command, **{each.name: each for each in _NAMED}}
 
 

@@ -15,13 +15,13 @@ _SYNTAX_ERROR = re.compile(r"^\W*(Syntax|Indentation|Tab)Error\b", re.MULTILINE)
 
 def read_events(execution: Execution, report: bytes, token: str) -> Outcome:
     said, tricks, finished = [], [], False
-    collected: dict[str, None] = {}
+    collected: dict[str, str] = {}
     for line in decode(report).split(f"{token} ")[1:]:
         # A job that is stopped may leave half a line.
         with suppress(ValueError, RecursionError):
             match json.loads(line.partition("\n")[0]):
-                case ["collected", str(name), _]:
-                    collected[name] = None
+                case ["collected", str(name), title]:
+                    collected[name] = str(title or "")
                 case ["split", str(name), _]:
                     # Each of its cases has reported.
                     collected.pop(name, None)
@@ -38,4 +38,5 @@ def read_events(execution: Execution, report: bytes, token: str) -> Outcome:
     faults = [test.message for test in said if not test.required]
     faults += [] if said else [decode(execution.stderr[-20_000:])]
     built = not any(map(_SYNTAX_ERROR.search, faults))
-    return Outcome(execution, tuple(accounted(said, collected, finished)), built, tuple(tricks))
+    tests = tuple(accounted(said, collected, finished))
+    return Outcome(execution, tests, built, tuple(tricks), collected)

@@ -46,7 +46,10 @@ class Pytest(Runner):
             arguments = (*_idle_plugins(files), *arguments)
         lent = str(self.toolchain.folders[0]) if self.toolchain else ""
         usual = ("--tb=short", "--rootdir=.", "--continue-on-collection-errors", "--maxfail=0")
-        return _invocation("with_pytest", (lent, *usual, *arguments))
+        # For SWE-bench's harness, a file that does not load stops all.
+        return _invocation(
+            "with_pytest", (lent, *usual[: 2 if project.instance else 4], *arguments)
+        )
 
     def _locate(self, sandbox: Sandbox) -> Toolchain | None:
         lender = pytest_for(sandbox.python)
@@ -107,6 +110,18 @@ class Django(Unittest):
         usual = (path[:-3].replace("/", ".") for path in _USUAL_SETTINGS if path in files)
         found = next(iter(_SETTINGS.findall(decode(configured))), None) or next(usual, None)
         return ("-m", "django", "test", *[f"--settings={found}"] * bool(found and not is_told)), ""
+
+
+class Sympy(Unittest):
+    """SymPy's own `bin/test`."""
+
+    name = "sympy"
+    configuration = (*Unittest.configuration, "bin/test", "bin/get_sympy.py", "**/runtests.py")
+
+    def invocation(
+        self, project: Project, files: Files, sandbox: Sandbox, limits: Limits
+    ) -> Invocation:
+        return _invocation("with_sympy", project.runner_args or project.focus)
 
 
 _NAMING_SETTINGS = ("tox.ini", "setup.cfg", "pyproject.toml", "pytest.ini", "Makefile")

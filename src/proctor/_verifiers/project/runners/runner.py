@@ -37,6 +37,8 @@ class Outcome:
     # What makes a result void if an answer does it: a test, or none for all, and then
     # the file, the class and the deed, with bars between them.
     tricks: tuple[tuple[str, str], ...] = ()
+    # By name, the first line of a test's docstring, which unittest shows in its place.
+    titles: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def is_whole(self) -> bool:
