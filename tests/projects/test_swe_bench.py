@@ -15,7 +15,10 @@ from small_image import base, layer, registry, write_layout
 
 import proctor
 from proctor._core.grade import Reported
-from proctor._core.project import Instance
+from proctor._core.project import Instance, Tree
+from proctor._trees import commits
+from proctor._trees.checkouts import checkout
+from proctor._trees.trees import folders_of, read_tree
 from proctor._verifiers.swe_bench.names import Lists
 
 SOURCE = "".join(f"# {n}\n" for n in range(9)) + "def total(cents):\n    return sum(cents)\n"
@@ -216,3 +219,20 @@ def test_the_published_sets_load_with_no_clone_and_share_environments(data):
     light = {task.environment for task in verified.tasks if task.environment.pins}
     assert 20 < len(light) < 85
     assert sum(bool(task.environment.image) for task in verified.tasks) == 34
+
+
+def test_a_checkout_that_is_made_from_its_neighbour_is_exact(tmp_path):
+    many = {f"lib/{n}.py": str(n) for n in range(400)}
+    first = commit(tmp_path, many | {"a/b": "file", "c": "file", "gone/deep/d": "", "e": "old"})
+    commit(tmp_path, {"a/b": None, "c": None, "gone/deep/d": None})
+    second = commit(tmp_path, {"a/b/c": "below", "c/d": "below", "e": "new"})
+    folders = set()
+    for name in (first, second, first):
+        commits.register({f"{name}:": [str(tmp_path)]})
+        with checkout(tree := Tree(commit=f"{name}:"), None) as layer:
+            found = {str(p.relative_to(layer / "project")): p for p in layer.glob("project/**/*")}
+            files = {path: each.read_bytes() for path, each in found.items() if each.is_file()}
+            assert files == read_tree(tree)
+            assert found.keys() - files.keys() == folders_of(files)
+            folders.add(layer)
+    assert len(folders) == 1

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from proctor._core.errors import HarnessError
-from proctor._core.files import Files, Link, mode_of
+from proctor._core.files import Files, Link, changes_between, mode_of
 from proctor._core.project import Tree
 from proctor._trees.patches import repository_of
 from proctor._trees.trees import check_paths, digest_of, folders_of, read_tree
@@ -22,11 +22,15 @@ PROJECT = "project"
 # and then an answer's.
 SOURCE_DATE, BUILD_DATE = 1_000_000_000, 1_000_100_000
 _MOST_IDLE = 4
+# In files.
+_WORTH_CONVERTING = 300
 
 
 @dataclass
 class _Checkout:
     folder: Path | None = None
+    files: Files = field(default_factory=dict)
+    owner: int | None = None
     users: int = 0
     turn: threading.Lock = field(default_factory=threading.Lock)
 
@@ -56,7 +60,8 @@ def _shared(key: Hashable, files: Callable[[], Files], user: int | None) -> Iter
     try:
         with entry.turn:
             if not (entry.folder and entry.folder.exists()):
-                entry.folder = _written(files(), user)
+                entry.files, entry.owner = files(), user
+                entry.folder = _converted(entry.files, user) or _written(entry.files, user)
         yield entry.folder / "layer"
     finally:
         with _lock:
@@ -73,6 +78,11 @@ def write_layer(folder: Path, files: Files, user: int | None, date: int) -> Path
         os.mkdir(path := f"{layer}/{name}")
         os.chmod(path, 0o755)
         _own(path, user)
+    _write(layer, files, user, date)
+    return layer
+
+
+def _write(layer: Path, files: Files, user: int | None, date: int) -> None:
     for name, content in files.items():
         if isinstance(content, Link):
             os.symlink(content.replace(b"\0", b"") or b".", path := f"{layer}/{name}")
@@ -82,7 +92,6 @@ def write_layer(folder: Path, files: Files, user: int | None, date: int) -> Path
                 os.fchmod(file.fileno(), mode_of(content) & 0o777)
         os.utime(path, (date, date), follow_symlinks=False)
         _own(path, user)
-    return layer
 
 
 def in_project(files: "Files") -> dict[str, bytes]:
@@ -92,6 +101,38 @@ def in_project(files: "Files") -> dict[str, bytes]:
 def _own(path: str, user: int | None) -> None:
     if user is not None:
         os.lchown(path, user, user)
+
+
+def _converted(files: Files, user: int | None) -> Path | None:
+    """From an idle checkout that is much like it, as one of a neighbouring commit is."""
+    if len(files) < _WORTH_CONVERTING:
+        return None
+    with _lock:
+        idle = {k: c for k, c in _checkouts.items() if c.folder and not c.users and c.owner == user}
+    differing = {key: changes_between(each.files, files) for key, each in idle.items()}
+    key = min(differing, key=lambda key: len(differing[key]), default=None)
+    with _lock:
+        if key is None or len(differing[key]) > len(files) / 2 or idle[key].users:
+            return None
+        if _checkouts.get(key) is not idle[key] or not (folder := _checkouts.pop(key).folder):
+            return None
+    top, new = folder / "layer" / PROJECT, {p: files[p] for p in differing[key] if p in files}
+    before, after = folders_of(idle[key].files), folders_of(files)
+    try:
+        check_paths([*new, *(path for path in after if path in files)])
+        for path in differing[key].keys() & idle[key].files.keys():
+            (top / path).unlink()
+        for name in sorted(before - after, reverse=True):
+            (top / name).rmdir()
+        for name in sorted(after - before):
+            (top / name).mkdir()
+            (top / name).chmod(0o755)
+            _own(str(top / name), user)
+        _write(top, new, user, SOURCE_DATE)
+    except (OSError, ValueError):
+        shutil.rmtree(folder, ignore_errors=True)
+        return None
+    return folder
 
 
 def _written(files: Files, user: int | None) -> Path:

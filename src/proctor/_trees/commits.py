@@ -7,7 +7,7 @@ A task names a commit alone. Where its repository lies is told by a suite or by 
 import io
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -27,7 +27,10 @@ _repositories: dict[str, str] = {}
 class Entry(NamedTuple):
     mode: int
     object: str
-    size: int
+
+
+# The files of the commit that was last read. The next has most of them too.
+_latest: Mapping[Entry, bytes] = {}
 
 
 def register(origins: Mapping[str, Origin]) -> None:
@@ -52,22 +55,33 @@ def entries(name: str) -> dict[str, Entry]:
 
 def listing(repo: Path, name: str, *, is_limited: bool = True) -> dict[str, Entry]:
     """Raises ValueError."""
-    rows = os.fsdecode(git(repo, "ls-tree", "-r", "-l", "-z", "--full-tree", name)).split("\0")
-    found = {}
-    for head, path in (row.split("\t", 1) for row in rows[:-1]):
-        mode, kind, object, size = head.split()
-        if kind == "blob":
-            if not size.isdigit():
-                raise ValueError(f"the clone lacks the content of {path}. Make a full one")
-            found[path] = Entry(int(mode, 8), object, int(size))
+    rows = os.fsdecode(git(repo, "ls-tree", "-r", "-z", "--full-tree", name)).split("\0")
+    heads = ((row.partition("\t")[2], *row.split(None, 3)[:3]) for row in rows[:-1])
+    found = {p: Entry(int(mode, 8), object) for p, mode, kind, object in heads if kind == "blob"}
     if is_limited:
-        check_size(len(found), sum(entry.size for entry in found.values()))
+        known = _latest
+        sizes = _sizes(repo, {path: each for path, each in found.items() if each not in known})
+        check_size(len(found), sum(sizes) + sum(len(known.get(e, b"")) for e in found.values()))
     return found
+
+
+def _sizes(repo: Path, wanted: Mapping[str, Entry]) -> Iterator[int]:
+    objects = "".join(f"{entry.object}\n" for entry in wanted.values()).encode()
+    answers = git(repo, "cat-file", "--batch-check=%(objectsize)", given=objects).splitlines()
+    for path, size in zip(wanted, answers, strict=True):
+        if not size.isdigit():
+            raise ValueError(f"the clone lacks the content of {path}. Make a full one")
+        yield int(size)
 
 
 @lru_cache(maxsize=3)
 def read(name: str) -> dict[str, bytes]:
-    return read_paths(name, list(entries(name)))
+    global _latest
+    listed, known = entries(name), _latest
+    new = read_paths(name, [path for path, entry in listed.items() if entry not in known])
+    files = {path: new[path] if path in new else known[entry] for path, entry in listed.items()}
+    _latest = {entry: files[path] for path, entry in listed.items()}
+    return files
 
 
 def read_paths(name: str, paths: Sequence[str]) -> dict[str, bytes]:

@@ -31,6 +31,11 @@ def applied(files: Files, patch: bytes) -> dict[str, bytes | None]:
         return changes_between(before, contents(repo, listing(repo, tree)))
 
 
+def paths_in(patch: str) -> list[str]:
+    """Of a patch that git made, as they are after it."""
+    return re.findall(r"(?m)^diff --git a/.* b/(.*)", patch)
+
+
 def patch_of(files: Files, changes: Changes) -> bytes:
     before = {path: files[path] for path in changes if path in files}
     with _scratch_repository() as repo:

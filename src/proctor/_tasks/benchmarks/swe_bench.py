@@ -15,13 +15,13 @@ from proctor._tasks.benchmarks.swe_bench_packages import light_environment
 from proctor._tasks.formats.values import as_date, shown, text_field
 from proctor._tasks.native.suite_folder import SuiteFolder
 from proctor._trees import commits
+from proctor._trees.patches import paths_in
 from proctor._trees.trees import paths_of
 
 FIELDS = frozenset({"instance_id", "repo", "base_commit", "test_patch", "fail_to_pass"})
 
 _TEST_LINE = re.compile(r">>>>> Start Test Output.*\n(.+)")
 _EXPORT = re.compile(r"(?m)^export (?!LANG|LC_)(\w+)=([\w:,.-]+)$")
-_CHANGED = re.compile(r"(?m)^diff --git a/.* b/(.*)")
 _DJANGO_FLAGS = ("--verbosity", "2", "--settings=test_sqlite", "--parallel", "1")
 _LOCALE = (("LANG", "C.UTF-8"), ("LC_ALL", "C.UTF-8"))
 # Its build downloads and compiles FreeType, on whose version its pictures depend.
@@ -129,7 +129,7 @@ def _runner(words: Sequence[str]) -> tuple[RunnerName, Sequence[str]]:
 
 def _usual_command(instance: Instance) -> list[str]:
     """For a row from before the harness kept its scripts in the data."""
-    tests = [path for path in _CHANGED.findall(instance.test_patch) if path.endswith(".py")]
+    tests = [path for path in paths_in(instance.test_patch) if path.endswith(".py")]
     if instance.repo == "django/django":
         modules = (path.removeprefix("tests/").removesuffix(".py") for path in tests)
         return ["runtests.py", *_DJANGO_FLAGS, *(each.replace("/", ".") for each in modules)]

@@ -15,7 +15,7 @@ from proctor._core.task import Task
 from proctor._core.text import decode
 from proctor._trees.globs import is_literal
 from proctor._trees.limits import check_size
-from proctor._trees.patches import applied
+from proctor._trees.patches import applied, paths_in
 from proctor._trees.trees import check_paths, folders_of, read_tree
 from proctor._verifiers.project.inline_tests import with_own_tests
 from proctor._verifiers.project.ownership import Ownership
@@ -51,7 +51,9 @@ class ProjectFiles:
         )
         self.ownership.scripts = runner.scripts(self.project, self.files)
         self._reference: Changes = {}
-        if task.reference:
+        if instance:
+            self.ownership.mended = paths_in(task.reference or "")
+        elif task.reference:
             with suppress(EditError):
                 self._reference = self._referenced(task.reference)
 
