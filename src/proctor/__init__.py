@@ -13,6 +13,7 @@ if _TYPE_CHECKING:
     from proctor._api.compare import Comparison, compare
     from proctor._api.grade import grade, regrade
     from proctor._api.grader import Grader
+    from proctor._api.mine import mine
     from proctor._api.prepare import prepare
     from proctor._api.report import report
     from proctor._api.run import run
@@ -42,6 +43,7 @@ __all__ = [
     "grade",
     "keygen",
     "load_suite",
+    "mine",
     "open_run",
     "prepare",
     "regrade",
@@ -57,6 +59,7 @@ _HOMES = {
     "_api.compare": ("Comparison", "compare"),
     "_api.grade": ("grade", "regrade"),
     "_api.grader": ("Grader",),
+    "_api.mine": ("mine",),
     "_api.prepare": ("prepare",),
     "_api.report": ("report",),
     "_runs.result": ("Run", "open_run"),

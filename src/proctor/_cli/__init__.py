@@ -15,7 +15,7 @@ from proctor._core.version import VERSION
 _COMMANDS = (
     *("run", "grade", "regrade", "validate", "prepare", "runs", "show", "export", "compare"),
     *("report", "keygen", "sign", "verify", "suites", "evaluators", "doctor", "init", "serve"),
-    "cache",
+    *("mine", "cache"),
 )
 
 

@@ -10,6 +10,7 @@ from functools import cache
 from typing import Annotated, Any, Literal, TypedDict, get_type_hints
 
 from proctor._core.errors import InputError
+from proctor._core.project import RunnerName
 
 FilePath = str | os.PathLike[str]
 Mode = Literal["chat", "completion"]
@@ -103,6 +104,40 @@ class SelectionOptions(TypedDict, total=False):
 class PrepareOptions(SelectionOptions, total=False):
     python: Annotated[FilePath | None, Flag("The interpreter that pip packages are for.", "PATH")]
     agent: Annotated[FilePath | None, Flag("Install this agent too.", "NAME")]
+    allow_scripts: Annotated[bool, _ALLOW_SCRIPTS]
+    quiet: bool
+
+
+class MineOptions(WorkerOptions, total=False):
+    since: Annotated[str | date | None, Flag("Only commits from this day on.", "DATE")]
+    until: Annotated[str | date | None, Flag("Only commits up to this day.", "DATE")]
+    limit: Annotated[int | None, Flag("Stop at the newest N tasks.", "N", int, low=1)]
+    runner: Annotated[
+        RunnerName | None,
+        Flag(
+            "[default: found for each commit]",
+            choices=(
+                "pytest",
+                "unittest",
+                "django",
+                "jest",
+                "vitest",
+                "mocha",
+                "node",
+                "go",
+                "cargo",
+            ),
+        ),
+    ]
+    commit_timeout: Annotated[
+        float | None,
+        Flag(
+            "For all of a commit's test runs.  [default: 600]", "SECONDS", float, low=1, high=86_400
+        ),
+    ]
+    model: Annotated[str | None, Flag("It rewrites each prompt as a bug report.", "PROVIDER/NAME")]
+    base_url: Annotated[str | None, Flag("An OpenAI-compatible server.", "URL")]
+    api_key_env: Annotated[str | None, Flag("The variable that holds the key.", "NAME")]
     allow_scripts: Annotated[bool, _ALLOW_SCRIPTS]
     quiet: bool
 

@@ -111,7 +111,7 @@ def _load_files(paths: Sequence[Path], fields: Fields, may_clone: bool = False) 
 
 
 def _read_files(paths: Sequence[Path], reader: TaskReader) -> Suite:
-    path, rows = paths[0], with_progress(paths, chain.from_iterable(map(_rows, paths)))
+    path, rows = paths[0], with_progress(paths, chain.from_iterable(map(rows_of, paths)))
     first = list(islice(rows, 1))
     if first and not reader.fields and _is_document(first[0]):
         if second := next(rows, None):
@@ -142,7 +142,7 @@ def _read_files(paths: Sequence[Path], reader: TaskReader) -> Suite:
     )
 
 
-def _rows(path: Path) -> Iterator[Row]:
+def rows_of(path: Path) -> Iterator[Row]:
     if is_parquet(path):
         return parquet_rows(path)
     suffix, lines = Path(path.name.lower().removesuffix(".gz")).suffix, read_lines(path)
@@ -180,14 +180,15 @@ def _from_document(path: Path, row: Row, reader: TaskReader) -> Suite:
     else:
         document = read_spec(path, row, reader.ignored)
     rows = document.rows
-    tasks = reader.tasks(_rows(rows) if isinstance(rows, Path) else rows, document.defaults)
+    file, own = (rows, []) if isinstance(rows, Path) else (document.include, rows)
+    tasks = reader.tasks(chain(own, rows_of(file) if file else ()), document.defaults)
     suite = suite_of(document.id or _stem(path), tasks, pack=True)
     return replace(
         suite,
         info=replace(suite.info, version=document.version, description=document.description),
         sampling=document.sampling,
         ks=document.ks,
-        sources=(str(rows.resolve()),) if isinstance(rows, Path) else (),
+        sources=(str(file.resolve()),) if file else (),
     )
 
 

@@ -1,6 +1,7 @@
 """Finding the evaluator for a task."""
 
 import difflib
+import posixpath
 import re
 import threading
 from collections.abc import Iterator, Sequence
@@ -71,6 +72,11 @@ class Registry:
         close = difflib.get_close_matches(name, self.names(), n=1)
         hint = f"Did you mean {close[0]!r}?" if close else f"Known: {', '.join(self.names())}."
         raise InputError(f"No evaluator knows the language {name!r}. {hint}")
+
+    def grammar_for(self, path: str) -> str:
+        """Empty for a file whose language has none."""
+        suffix = re.sub(r"^\.[cm]?([jt]s)x?$", r".\1", posixpath.splitext(path)[1].lower())
+        return next((each.grammar for each in self._named(suffix)), "") if suffix else ""
 
     def for_task(self, task: Task) -> Evaluator | None:
         """The evaluator to prepare before any reply is seen, or None when only a reply can tell."""

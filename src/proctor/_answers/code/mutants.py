@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from tree_sitter import Node
 
@@ -70,15 +70,20 @@ _INERT = re.compile(r"comment|redirect|^type$|type_annotation")
 _NO_OPS = {"tree_sitter_python:language": "pass", "tree_sitter_bash:language": ":"}
 
 
-def mutants(code: str, grammar: str, most: int, *, given: str = "") -> list[str]:
-    """The same for the same code. A start that the task gives the model is left alone."""
+def mutants(
+    code: str, grammar: str, most: int, *, given: str = "", lines: Container[int] | None = None
+) -> list[str]:
+    """The same for the same code. A start that the task gives the model is left alone.
+
+    With `lines`, which count from 0, only what begins on one of them is changed.
+    """
     source = encode(code)
     first = len(encode(given)) if code.startswith(given) else 0
     root = parse(source, Grammar(grammar, {}, {}, "", ""))
     changes = {
         (node.start_byte, node.end_byte, text): None
         for node, text in _changes(root, _NO_OPS.get(grammar, ""))
-        if node.start_byte >= first
+        if node.start_byte >= first and (lines is None or node.start_point[0] in lines)
     }
     order = random.Random(source).sample(list(changes), len(changes))
     return [

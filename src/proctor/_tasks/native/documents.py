@@ -10,6 +10,7 @@ from proctor._core.options import MOST_ATTEMPTS, Api, EditFormat, Mode, effort_l
 from proctor._tasks.formats.schema import Count, Keys, Lowered, Seconds, Text, Word, checked, fault
 from proctor._tasks.formats.values import Row, YamlMap, blaming, is_null
 from proctor._tasks.native.environment import read_environment
+from proctor._tasks.native.folders import inside
 from proctor._tasks.native.params import read_params
 from proctor._tasks.native.suite_folder import SuiteFolder
 from proctor._tasks.native.tasks import Defaults
@@ -41,6 +42,7 @@ class _Document(Keys):
     description: Text = ""
     config: Any = None
     tests: list[Any] | None = None
+    include: Word | None = None
 
     foreign = frozenset({"version"})
 
@@ -73,6 +75,8 @@ class Document(NamedTuple):
     sampling: dict[str, Any]
     version: str = "1.0.0"
     ks: tuple[int, ...] = ()
+    # A file of further rows.
+    include: Path | None = None
 
 
 def read_tests(path: Path, row: Row, ignored: set[str], around: SuiteFolder) -> Document:
@@ -89,6 +93,10 @@ def read_tests(path: Path, row: Row, ignored: set[str], around: SuiteFolder) -> 
                 settings["template"] = read_template(config.template, path.parent)
             except InputError as error:
                 raise fault(document.config, "template", f"cannot be used. {error}") from None
+        try:
+            include = inside(path.parent, document.include) if document.include else None
+        except ValueError as error:
+            raise fault(row.value, "include", f"cannot be used: {error}.") from None
     return Document(
         document.name,
         document.description,
@@ -99,6 +107,7 @@ def read_tests(path: Path, row: Row, ignored: set[str], around: SuiteFolder) -> 
         ],
         defaults={key: settings[key] for key in settings if key in Defaults.model_fields},
         sampling={key: settings[key] for key in settings if key not in Defaults.model_fields},
+        include=include,
     )
 
 

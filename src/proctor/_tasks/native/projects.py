@@ -75,6 +75,7 @@ class ProjectKeys(Keys):
     command: Text | None = None
     junit: _Path | None = None
     must_pass: Annotated[tuple[Word, ...], _list(lambda text: text.strip().split("\n"))] = ()
+    test_files: Annotated[tuple[_Path, ...], _list(str.split)] = ()
     refactoring: bool = False
     setup: Text | None = None
     env: Annotated[tuple[tuple[str, str], ...], BeforeValidator(_variables)] = ()
@@ -92,6 +93,7 @@ class ProjectKeys(Keys):
             "fix",
             "env",
             "setup",
+            "test_files",
         }
     )
 
@@ -122,7 +124,9 @@ def with_project(
     if not (keys.runner or keys.command):
         stray = [key for key in _OF_PROJECTS if key in own and getattr(keys, key)]
         # A data set's columns may have these names.
-        if stray := [key for key in stray if key not in ("setup", "env", "fix") or keys.repo]:
+        if stray := [
+            key for key in stray if key not in ("setup", "env", "fix", "test_files") or keys.repo
+        ]:
             raise fault(row, stray[0], "is for a project, which needs a 'runner' or a 'command'.")
         # Data sets name the repository that a task came from.
         if not keys.commit:
@@ -145,11 +149,17 @@ def with_project(
         check_paths(paths - set(fix.retired) | paths_of(hidden))
     if idle := [glob for glob in keys.show if not any(matches(path, [glob]) for path in paths)]:
         raise fault(row, "show", f"has {shown(idle[0])}, which matches none of the files.")
-    given = {key: getattr(keys, key) for key in _OF_PROJECTS if key not in ("hidden", "fix")}
+    given = {
+        key: getattr(keys, key)
+        for key in _OF_PROJECTS
+        if key not in ("hidden", "fix", "test_files")
+    }
     with _reading(row, "reference"):
         reference = _reference(fields_of(row).get("reference"), around) or task.reference
     focus = () if keys.runner_args or keys.must_pass or keys.command else fix.focus
-    project = Project(**given, hidden=hidden, retired=fix.retired, focus=focus)
+    if absent := [path for path in keys.test_files if path not in paths | paths_of(hidden)]:
+        raise fault(row, "test_files", f"has {shown(absent[0])}, which is none of the files.")
+    project = Project(**given, hidden=hidden, retired=fix.retired, focus=keys.test_files or focus)
     files = _without_answers(files, reference or fix.reference, around)
     task = replace(task, files=files, project=project, reference=reference or fix.reference or None)
     if commit and keys.fix and not task.date:

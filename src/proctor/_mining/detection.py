@@ -1,0 +1,79 @@
+"""Which package a commit is about, and what runs that package's tests."""
+
+import posixpath
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from proctor._core.project import Ecosystem, RunnerName, Tree
+from proctor._core.text import decode
+from proctor._mining.history import Change
+from proctor._roots.projects.manifests import ECOSYSTEMS
+from proctor._trees.trees import folders_of, paths_of, read_some
+
+_BY_SUFFIX: dict[str, Ecosystem] = {
+    ".py": "python",
+    ".go": "go",
+    ".rs": "rust",
+    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"), "node"),
+}
+_MANIFESTS: dict[Ecosystem, tuple[str, ...]] = {
+    "python": ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"),
+    "node": ("package.json",),
+    "go": ("go.mod",),
+    "rust": ("Cargo.toml",),
+}
+_NODE_RUNNERS: dict[RunnerName, str] = {
+    "vitest": r"\bvitest\b",
+    "jest": r"(?<![\w/-])jest\b",
+    "mocha": r"(?<![a-z/-])mocha\b",
+    "node": r"node:test|\b(node|tsx) [^\"&]*--test\b|\bborp\b",
+}
+_DJANGO = re.compile(r"django(-admin)? test|manage\.py test|DJANGO_SETTINGS_MODULE|django\.test")
+
+
+class Package(NamedTuple):
+    # Below the folder that is mined.
+    folder: str
+    runner: RunnerName
+    has_manifest: bool
+
+
+def package_of(change: Change, tree: Tree, runner: RunnerName | None) -> Package | None:
+    """None where no known runner is found."""
+    suffixes = (posixpath.splitext(path)[1] for path in change.tests or change.source)
+    kinds = Counter(_BY_SUFFIX[each] for each in suffixes if each in _BY_SUFFIX)
+    kinds = kinds or Counter(
+        _BY_SUFFIX.get(posixpath.splitext(p)[1], "python") for p in change.source
+    )
+    kind = ECOSYSTEMS.get(runner or "pytest", "python") if runner else kinds.most_common(1)[0][0]
+    paths, shared = paths_of(tree), posixpath.commonpath([*change.source, *change.tests])
+    around = sorted(folders_of([f"{shared}/"]) | {""}, key=len, reverse=True)
+    homes = [f for f in around if any(posixpath.join(f, m) in paths for m in _MANIFESTS[kind])]
+    # A workspace's members take their settings and their tools from its root.
+    for folder in (homes[::-1] if kind == "rust" else homes) or [""]:
+        if found := runner or _runner(kind, folder, change, tree):
+            return Package(folder, found, bool(homes))
+    return None
+
+
+def _runner(kind: Ecosystem, folder: str, change: Change, tree: Tree) -> RunnerName | None:
+    def text(*names: str) -> str:
+        return decode(b"\n".join(read_some(tree, names).values()))
+
+    if kind in ("go", "rust"):
+        return "go" if kind == "go" else "cargo"
+    own = text(*(posixpath.join(folder, n) for n in (*_MANIFESTS[kind], "tox.ini", "manage.py")))
+    tests = text(*change.tests)
+    if kind == "python":
+        return "django" if _DJANGO.search(own + tests) and "pytest" not in own + tests else "pytest"
+    scripts = "\n".join(re.findall(r'"(?:test|unit)[^"]*"\s*:\s*"(?:[^"\\]|\\.)*"', own))
+    imports = "\n".join(re.findall(r"""(?:from|require\()\s*['"](.*?)['"]""", tests))
+    is_members = folder and not re.search(
+        "|".join(_NODE_RUNNERS.values()), own.replace(scripts, "")
+    )
+    for clue in () if is_members and "package.json" in paths_of(tree) else (scripts, imports, own):
+        for name, sign in _NODE_RUNNERS.items():
+            if re.search(sign, clue):
+                return name
+    return None
