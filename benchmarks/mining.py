@@ -13,6 +13,7 @@ from proctor._cache.entries import root
 
 
 def megabytes():
+    root().mkdir(parents=True, exist_ok=True)
     return int(subprocess.check_output(["du", "-sm", root()]).split()[0])
 
 

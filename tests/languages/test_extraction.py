@@ -137,9 +137,12 @@ JUNK = st.lists(FRAGMENTS, max_size=30).map("".join)
 @pytest.mark.parametrize("language", CLASSES)
 @settings(max_examples=80)
 @given(JUNK, st.sampled_from([None, "add(1)"]), st.sampled_from(["", "int add() {\n"]))
-def test_any_text_is_extracted_without_an_error(language, text, tests, starter):
+def test_any_text_is_extracted_alike_each_time_with_nothing_garbled(language, text, tests, starter):
     code = extract(language, fenced(language, text), tests=tests, starter=starter)
-    assert code is None or isinstance(code, str)
+    # Whatever it adds comes from the task, or is its language's own frame.
+    known = set(text + starter)
+    assert code is None or {char for char in code if not char.isascii()} <= known | {"\ufffd"}
+    assert code == extract(language, fenced(language, text), tests=tests, starter=starter)
 
 
 @pytest.mark.parametrize("language", CLASSES)

@@ -67,7 +67,9 @@ def test_the_plain_run_gives_the_same_grade(grade, name):
         grade(f"def f(n):\n    {body}", TABLE, shared_process=shared) for shared in (False, True)
     )
     assert (table.verdict, plain.verdict) == (verdict, verdict)
-    assert table.failure == plain.failure or plain.failure is None
+    # A process that has exited can name no test.
+    assert plain.failure == (None if name in ("exits", "writes a verdict") else table.failure)
+    assert table.failure or verdict != "wrong_answer"
 
 
 def test_a_set_argument_has_the_order_that_it_has_in_one_process(grade):

@@ -42,8 +42,8 @@ def pair(before, after, **info):
 )
 def test_the_exit_status(before, after, flags, status, said):
     done = command("compare", *pair(before, after), *flags.split(), status=status)
-    assert said in done.stderr
-    assert "score the same" not in done.stdout or before == "P F"
+    assert said in done.stderr if said else not done.stderr
+    assert ("score the same" in done.stdout) == (before == "P F")
 
 
 def test_a_drop_that_equals_the_limit_passes():

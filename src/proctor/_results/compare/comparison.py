@@ -20,7 +20,7 @@ from proctor._results.stats.paired import (
 )
 from proctor._results.stats.tags import TagScore, tag_scores
 from proctor._results.text.printable import one_line
-from proctor._results.text.settings import MODEL, SENT, compared_settings
+from proctor._results.text.settings import MODEL, SENT, compared_settings, with_unit
 from proctor._results.text.summary import counted, flaws, name_of
 
 LEVEL = 0.05
@@ -111,7 +111,8 @@ def mismatches(records: Mapping[str, Record], *, in_requests: bool = True) -> It
     """The ways in which the runs differ, other than in the model."""
     for setting, values in _unlike_settings(records).items():
         if setting != MODEL and (in_requests or not setting.endswith(SENT)):
-            yield f"The {setting} differs: {_by_value(values)}."
+            shown = {name: with_unit(setting, value) for name, value in values.items()}
+            yield f"The {setting} differs: {_by_value(shown)}."
     allowed = {name: str(record.attempts_allowed) for name, record in records.items()}
     if len(set(allowed.values())) > 1:
         yield f"The number of attempts differs: {_by_value(allowed)}."

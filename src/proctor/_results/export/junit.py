@@ -1,6 +1,7 @@
 """A run as JUnit XML, written one test case at a time."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -41,7 +42,7 @@ def _case(sample: Sample, run: str, name: str) -> Element:
     case = Element("testcase", classname=run, name=name, time=f"{seconds:.3f}")
     if tag := _problem(sample):
         verdict = verdict_of(sample)
-        parts = chain(*sections(sample.attempts[sample.deciding]).values())
+        parts = chain(*sections(replace(sample, trajectory=()), sample.deciding).values())
         message = one_line(message_of(sample)) or verdict
         problem = SubElement(case, tag, type=verdict, message=message)
         problem.text = "\n\n".join(f"{heading}:\n{clip(text)}" for heading, text in parts)

@@ -10,6 +10,7 @@ from typing import Any
 from proctor._core.grade import Verdict
 from proctor._core.record import Record
 from proctor._results.compare.comparison import Pair, compare_records, mismatches, named
+from proctor._results.stats.estimates import mean
 from proctor._results.stats.outcomes import score_range, scored_by_task, unchecked_tasks
 from proctor._results.stats.tags import TagScore
 from proctor._results.text import summary
@@ -19,6 +20,13 @@ from proctor._results.text.settings import circumstances
 
 # A run is ranked if it has all of its board's tasks, and has scored this share of them.
 _SCORED_TO_RANK = 0.9
+
+_MEANINGS = {
+    "base": "pass@1 on the benchmark's original tests alone",
+    "plus": "pass@1 on those and on the many that EvalPlus added",
+    "Score": "the mean out of 100, with partial credit for tests or parts that passed",
+    summary.FIRST_ATTEMPT: "pass@1 before any feedback",
+}
 
 Runs = Sequence[tuple[str, Record]]
 
@@ -82,6 +90,22 @@ class Board:
     @property
     def tags(self) -> list[str]:
         return sorted({tag for entry in self.entries for tag in entry.tags})
+
+    @property
+    def weakest_tags(self) -> list[str]:
+        """By the mean of the runs that have each."""
+
+        def score(tag: str) -> float:
+            return mean(
+                [entry.tags[tag]["pass_at_1"] for entry in self.entries if tag in entry.tags]
+            )
+
+        return sorted(self.tags, key=score)
+
+    @property
+    def meanings(self) -> dict[str, str]:
+        """Of the leaderboard's further scores."""
+        return {name: _MEANINGS[name] for name in self.columns if name in _MEANINGS}
 
     @property
     def verdicts(self) -> list[str]:
@@ -149,7 +173,8 @@ def _board(label: str, groups: Mapping[str, Runs]) -> Board:
         # A run that is set apart must not make the gaps between the others harder to show.
         among_ranked = compare_records({n: records[n] for n in reversed(order) if n in ranks})
     pairs = {(p.candidate, p.baseline): p for p in (*comparison.pairs, *among_ranked.pairs)}
-    tested = [*pairwise(order[: len(ranks)]), *((order[0], name) for name in order[len(ranks) :])]
+    # The leader against every other, and then the other neighbours.
+    tested = [*((order[0], name) for name in order[1:]), *pairwise(order[1 : len(ranks)])]
     return Board(
         name=label,
         entries=entries,

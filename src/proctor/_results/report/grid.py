@@ -119,14 +119,14 @@ def _sample(sample: Sample, limit: int) -> dict[str, Any]:
         "outcome": outcome_of(sample),
         "deciding": sample.deciding,
         "attempts": [
-            {"verdict": attempt_verdict(sample, at), **_attempt(attempt, sample.trajectory, limit)}
-            for at, attempt in enumerate(sample.attempts)
+            {"verdict": attempt_verdict(sample, at), **_attempt(sample, at, limit)}
+            for at in range(len(sample.attempts))
         ],
     }
 
 
-def _attempt(attempt: Step, trajectory: Sequence[Step], limit: int) -> dict[str, Any]:
-    texts = sections(attempt, trajectory)
+def _attempt(sample: Sample, at: int, limit: int) -> dict[str, Any]:
+    attempt, texts = sample.attempts[at], sections(sample, at)
     return {
         "remarks": remarks(attempt),
         "language": attempt.grade and attempt.grade.language,

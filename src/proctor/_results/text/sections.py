@@ -39,37 +39,41 @@ def attempt_title(sample: Sample, at: int) -> str:
     return f"Attempt {at + 1}: {attempt_verdict(sample, at)}"
 
 
-def sections(attempt: Step, trajectory: Sequence[Step] = ()) -> dict[str, list[Passage]]:
-    """By title. Why it failed comes first, and whatever is empty is left out."""
+def sections(sample: Sample, at: int) -> dict[str, list[Passage]]:
+    """Of one attempt, by title. Why it failed comes first, and whatever is empty is left out."""
+    attempt, later = sample.attempts[at], sample.attempts[at + 1 :]
     texts: dict[str, _Texts] = {"Result": [("Message", message_of(attempt))]}
     if grade := attempt.grade:
         texts["Result"] += _opinions(grade)
         texts["Tests"] = _reported(grade.tests) if grade.tests else _tests(grade)
-        texts["Changes"] = [(DIFF, grade.diff)]
+        whose = f"attempt{'s 1 to' * bool(at)} {at + 1}{' together' * bool(at)}"
+        texts[f"Changes by {whose}" if sample.conversation else "Changes"] = [(DIFF, grade.diff)]
         texts["Program"] = [
             (CODE, grade.code),
             ("Standard output", grade.stdout),
             ("Standard error", grade.stderr),
         ]
     reply = attempt.reply
-    texts["Steps"] = [each for at, step in enumerate(trajectory, 1) for each in _step(at, step)]
+    texts["Steps"] = [
+        each for n, step in enumerate(sample.trajectory, 1) for each in _step(n, step)
+    ]
     if reply.ended and grade and grade.diff:
         # Its text is that diff.
         reply = replace(reply, text="")
-    texts["To the model"] = [("What it was told before this attempt", attempt.told)]
     texts["From the model"] = [("Reasoning", reply.reasoning), ("Reply", reply.text)]
+    texts["To the model"] = [(f"Feedback on attempt {at + 1}", step.told) for step in later[:1]]
     return {title: parts for title, each in texts.items() if (parts := _parts(each))}
 
 
 def prompt_parts(record: Record, task: Task, samples: Sequence[Summary]) -> list[Passage]:
     """The prompt as it was sent. For a samples file, only the suite's own is known."""
+    rubric = _parts([("Rubric", task.rubric)])
     if record.info.sampling:
-        return _conversation(
-            "Prompt", prompt_sent(task, record.info.sampling, record.prompts.get(task.id))
-        )
+        sent = prompt_sent(task, record.info.sampling, record.prompts.get(task.id))
+        return _conversation("Prompt", sent) + rubric
     continued = task.starter and all(sample.form == "completion" for sample in samples)
     known = task.starter if continued else task.messages or task.prompt
-    return _conversation("The suite's prompt", known)
+    return _conversation("The suite's prompt", known) + rubric
 
 
 def _step(number: int, step: Step) -> _Texts:
@@ -110,11 +114,14 @@ def _trimmed(heading: str, text: str) -> str:
 
 def _opinions(grade: Grade) -> _Texts:
     details, parts = dict(grade.details), grade.weighing.parts if grade.weighing else {}
+    feedback = [item for item in grade.feedback if item.message not in grade.message]
+    # Its reason stands in the message or the feedback, unless no score could be read.
+    judge = grade.judgement.text if grade.judgement and grade.verdict.is_error else None
     return [
         ("Parts of the score", ", ".join(f"{name} {value:g}" for name, value in parts.items())),
-        ("Feedback", "\n".join(f"{item.level}: {item.message}" for item in grade.feedback)),
+        ("Feedback", "\n".join(f"{item.level}: {item.message}" for item in feedback)),
         ("Details", json.dumps(details, indent=2, ensure_ascii=False) if details else None),
-        ("Judge", grade.judgement.text if grade.judgement else None),
+        ("Judge", judge),
     ]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from proctor._core.record import Record
 from proctor._core.secrets import public_fields
+from proctor._core.task import Task
 from proctor._results.text.printable import one_line
 from proctor._results.text.redact import public_name, public_text
 from proctor._tasks.checks import usual_limits
@@ -25,6 +26,12 @@ _LABELS = {
     "max_steps": "step limit",
     "max_sample_cost": "cost limit",
     "agent_timeout": "agent's time limit",
+}
+_UNITS = {
+    **dict.fromkeys(("time limit", "agent's time limit"), "s"),
+    **dict.fromkeys(("token limit", "thinking budget"), "tokens"),
+    "memory limit": "MB",
+    "cost limit": "USD",
 }
 _PROSE = ("system prompt", "template")
 DEFAULT = "default"
@@ -103,6 +110,7 @@ def circumstances(record: Record) -> Iterator[tuple[str, str]]:
         info.grading.timeout or task.timeout or usual_limits(task).cpu_seconds for task in tasks
     ]
     yield "Time limit", _span(seconds, "s of CPU time")
+    yield from (("Time limit", rule) for rule in dict.fromkeys(map(_time_rule, tasks)) if rule)
     megabytes = [
         info.grading.memory or task.memory or usual_limits(task).memory_mb for task in tasks
     ]
@@ -116,6 +124,23 @@ def circumstances(record: Record) -> Iterator[tuple[str, str]]:
     for name, version in info.environment.toolchains.items():
         yield "Toolchain", public_text(f"{name}: {version}")
     yield "Run", one_line(f"{info.id}, {info.created[:10]}, Proctor {info.proctor_version}")
+
+
+def _time_rule(task: Task) -> str:
+    if task.calls or task.cases_are_calls:
+        return (
+            "for each call, or four times what the reference takes if that is more. "
+            "A whole sample may take longer"
+        )
+    if task.script:
+        return "a Harbor task's own limits hold for its agent and its verifier"
+    return "for each case" if task.cases or task.packed else ""
+
+
+def with_unit(setting: str, value: str) -> str:
+    is_number = value.replace(".", "", 1).isdecimal()
+    unit = _UNITS.get(setting.removesuffix(SENT)) if is_number else None
+    return f"{value} {unit}" if unit else value
 
 
 def _accepted_by_reply(record: Record) -> Sequence[Mapping[str, Any]]:

@@ -95,7 +95,7 @@ def _print_sample(console: Console, sample: Sample) -> None:
             console.print(Text(f"\n{attempt_title(sample, at)}", f"{_style(attempt)} reverse"))
         if lines := remarks(attempt):
             print_rows(console, [(label, Text(text, "dim")) for label, text in lines])
-        for heading, text in chain(*sections(attempt, sample.trajectory).values()):
+        for heading, text in chain(*sections(sample, at).values()):
             language = {CODE: attempt.grade and attempt.grade.language, DIFF: "diff"}.get(heading)
             body = _highlighted(text, language) if language and console.is_terminal else Text(text)
             _print_part(console, heading, body)

@@ -48,7 +48,9 @@ function search({ runs, rows }, filters) {
     const before = found.places.length;
     for (const column of columns) {
       row.cells[column].forEach((verdict, draw) => {
-        if (!filters.verdict || verdict === filters.verdict) found.places.push({ row, column, draw });
+        const isFailure = verdict !== "passed" && !UNSCORED.has(verdict);
+        const counts = filters.verdict ? verdict === filters.verdict : filters.show !== "failures" || isFailure;
+        if (counts) found.places.push({ row, column, draw });
       });
     }
     if (found.places.length > before) found.rows.push(row);

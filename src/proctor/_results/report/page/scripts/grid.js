@@ -79,6 +79,10 @@ function drawGrid(board, view) {
   body.replaceChildren();
   body.closest(".scroller").scrollTop = 0;
   makeTabStop(body, showMore());
-  return ({ row, column }) =>
-    body.rows[found.rows.indexOf(row)]?.cells[column + 1].querySelector("button")?.focus();
+  return ({ row, column }) => {
+    const at = found.rows.indexOf(row);
+    while (body.rows.length <= at) showMore();
+    const cell = body.rows[at]?.cells[column + 1].querySelector("button");
+    (cell ?? board.querySelector(".tasks h2")).focus();
+  };
 }

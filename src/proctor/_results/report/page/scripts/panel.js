@@ -102,6 +102,8 @@ async function drawPanel(view, place) {
   if (!place) {
     panel.close();
     if (last) view.focusCell(last);
+    // A step back in the history restores the focus that it had, a moment later.
+    if (last) setTimeout(() => wanted || view.focusCell(last));
     return;
   }
   drawSteps(view, place);

@@ -22,8 +22,47 @@ function draw() {
   if (view.grid !== grid || FILTERS.some((name) => view.filters[name] !== filters[name])) {
     view = { board, grid, filters, found: search(grid, filters) };
     view.focusCell = drawGrid(board, view);
+    fitLeaderboard();
   }
-  drawPanel(view, placeOf(grid, address));
+  const place = placeOf(grid, address);
+  drawNote(address, grid, filters, place);
+  drawPanel(view, place);
+}
+
+/** Names what a link asks for and this report lacks. */
+function drawNote(address, grid, filters, place) {
+  const hasRun = (wanted) => grid.runs.some(({ name }) => name === wanted);
+  const runs = ["run", "against", "in"].map((key) => address[key]).filter(Boolean);
+  const lacking = [
+    address.suite && address.suite !== grid.name && `suite “${address.suite}”`,
+    ...[...new Set(runs)].map((name) => !hasRun(name) && `run “${name}”`),
+    ...["tag", "verdict"].map((key) => address[key] && !filters[key] && `${key} “${address[key]}”`),
+    address.task && !place && runs.every(hasRun) && `such sample of “${address.task}”`,
+  ].filter(Boolean);
+  byId("note").hidden = lacking.length === 0;
+  byId("note").textContent = `This report has no ${lacking.join(", and no ")}. It shows what it has.`;
+}
+
+/** A leaderboard wraps its rows wherever its columns would be cut off. */
+function fitLeaderboard() {
+  const table = view.board.querySelector(".leaderboard");
+  table.classList.remove("crowded");
+  const card = table.parentElement;
+  const isNarrow = matchMedia("(max-width: 52rem)").matches;
+  table.classList.toggle("crowded", isNarrow || card.scrollWidth > card.clientWidth);
+}
+
+function setTheme(theme) {
+  document.documentElement.style.colorScheme = theme ?? "";
+}
+
+/** A browser may refuse a page its storage. */
+function withStorage(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null;
+  }
 }
 
 function jumpToTasks() {
@@ -60,9 +99,12 @@ byId("suite").onchange = ({ target }) => go({ suite: target.value, ...NO_FILTERS
 byId("theme").onclick = () => {
   const { style } = document.documentElement;
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  style.colorScheme = (style.colorScheme || system) === "dark" ? "light" : "dark";
+  setTheme((style.colorScheme || system) === "dark" ? "light" : "dark");
+  withStorage((storage) => storage.setItem("proctor-theme", style.colorScheme));
 };
+setTheme(withStorage((storage) => storage.getItem("proctor-theme")));
+addEventListener("resize", fitLeaderboard);
 addEventListener("popstate", draw);
 
 draw();
-if (Object.values(view.filters).some(Boolean)) jumpToTasks();
+if (Object.values(view.filters).some(Boolean) && byId("note").hidden) jumpToTasks();

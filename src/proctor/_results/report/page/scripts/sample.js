@@ -49,7 +49,7 @@ function attemptContents(attempt, prompt) {
     if (heading === "Code") body = numberedLines(text, attempt.language, lineCount, blamed);
     if (MARKS.has(heading)) body = markedLines(text, MARKS.get(heading));
     const attributes = { "data-heading": heading };
-    if (BOXED.has(heading)) Object.assign(attributes, { class: "boxed", tabindex: 0 });
+    if (BOXED.has(heading) || /^Step \d+: (told|output)/.test(heading)) Object.assign(attributes, { class: "boxed", tabindex: 0 });
     return [element("h4", {}, heading), element("pre", attributes, body)];
   }
 
