@@ -113,7 +113,7 @@ def build(home, names):
         file, image = task / "environment/Dockerfile", f"oci:{home}/images/{name}"
         file.write_text(re.sub(r"(?m)^FROM .*", f"FROM {BASE}", file.read_text()))
         (home / "images").mkdir(exist_ok=True)
-        limits = ("--ulimit=nofile=4096", "--ulimit=nproc=4096")
+        limits = ("--ulimit=nofile=4096", "--ulimit=nproc=4096", "--label=built-by=proctor")
         done = buildah(home, "bud", "--format=docker", *limits, f"--tag={image}", file.parent)
         if done.returncode:
             print(f"{name}: its image does not build: {' '.join(done.stderr.split())[-300:]}")

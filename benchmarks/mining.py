@@ -3,6 +3,7 @@
 python benchmarks/mining.py FOLDER CLONE [CLONE ...]
 """
 
+import os
 import subprocess
 import sys
 import time
@@ -10,6 +11,9 @@ from pathlib import Path
 
 import proctor
 from proctor._cache.entries import root
+
+# The rows as they were written are tried again, at the cost of mining them.
+CHECKED = int(os.environ.get("CHECKED", 10))
 
 
 def megabytes():
@@ -23,13 +27,14 @@ for clone in map(Path, sys.argv[2:]):
     minutes, grown = (time.monotonic() - started) / 60, megabytes() - size
     valid = 0
     if mined.kept:
-        validation = proctor.validate(out, quiet=True)
+        validation = proctor.validate(out, limit=CHECKED, quiet=True)
         valid = validation.n_tasks - len({each.task_id for each in validation.problems})
         for problem in validation.problems:
             print(f"  {problem.task_id}: {problem.message:.300}")
     print(
         f"{clone.name}: {len(mined.kept) + len(mined.dropped)} commits, {len(mined.kept)} kept, "
-        f"{valid} valid, {minutes:.1f} min, {grown} MB. Dropped: {mined.reasons}"
+        f"{valid} of the first {CHECKED} valid, {minutes:.1f} min, {grown} MB. "
+        f"Dropped: {mined.reasons}"
     )
     for each in mined.dropped:
         if each.detail:

@@ -1,4 +1,4 @@
-"""Reruns the checks behind docs/benchmarks.md, and lists every row that differs.
+"""Reruns the checks of published verdicts, and lists every row that differs.
 
 python benchmarks/reproduce.py                   all of them
 python benchmarks/reproduce.py 'mbpp*' '*-go*'   those whose names match

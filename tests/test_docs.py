@@ -1,18 +1,29 @@
-"""The manual's examples run, its command lines parse, and its links lead somewhere."""
+"""The manual's examples run, and its links lead somewhere.
 
+A shell example that cannot run here is marked, and is only parsed.
+"""
+
+import json
+import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from agent_projects import BROKEN, HIDDEN, MEND, MENDED
+from repositories import commit
+from scripted_server import ScriptedServer
+from scripted_turns import following
 
 import proctor
 from proctor import _cli
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "SECURITY.md", ROOT / "CHANGELOG.md"]
+PAGES += sorted((ROOT / "docs").rglob("*.md"))
 FENCE = re.compile(r"(<!-- not run -->\n+)?^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
@@ -26,7 +37,12 @@ def examples(language):
 
 
 def command_lines():
-    blocks = [example.values[0] for example in examples("sh")]
+    blocks = [
+        code
+        for page in PAGES
+        for _, label, code in FENCE.findall(page.read_text())
+        if label == "sh"
+    ]
     blocks.append((ROOT / "examples" / "gate.yml").read_text().replace("run: proctor", "\nproctor"))
     pattern = r"^(?:\w+=\S+ )*(?:scripts/)?proctor (.*?)(?: [>|&].*)?$"
     return [
@@ -49,6 +65,58 @@ def test_a_suite_example_loads(text, tmp_path):
     assert proctor.load_suite(tmp_path / "tests.yaml").tasks
 
 
+def answer(request):
+    """It solves the bundled tasks and the shop's, and passes as a judge."""
+    if request.body.get("tools"):
+        return following(MEND)(request)
+    tasks = proctor.load_suite("humaneval-mini").tasks
+    solved = next((t.reference for t in tasks if t.entry_point in json.dumps(request.body)), "pass")
+    return '{"score": 100}' if "rubric" in json.dumps(request.body) else f"```python\n{solved}\n```"
+
+
+@pytest.fixture(scope="module")
+def desk(tmp_path_factory):
+    """What the pages take their reader to have."""
+    folder = tmp_path_factory.mktemp("desk")
+    commit(folder / "shop", {"shop.py": BROKEN})
+    commit(folder / "shop", {"shop.py": MENDED, "test_shop.py": HIDDEN}, "Totals leave out the tax")
+    tasks = proctor.load_suite("humaneval-mini").tasks
+    rows = (json.dumps({"task_id": task.id, "solution": task.reference}) for task in tasks)
+    (folder / "samples.jsonl").write_text("\n".join(rows))
+    for name in ("before", "after"):
+        proctor.grade(
+            "humaneval-mini", folder / "samples.jsonl", out=folder / "runs" / name, quiet=True
+        )
+    return folder
+
+
+def shell_examples(page):
+    found = FENCE.findall(page.read_text())
+    return [code for left_out, label, code in found if label == "sh" and not left_out]
+
+
+@pytest.mark.parametrize("page", list(filter(shell_examples, PAGES)), ids=lambda page: page.name)
+def test_a_pages_shell_examples_run_in_order(page, desk, tmp_path):
+    """Every model is a scripted one, and the bundled suite stands in for those to be downloaded."""
+    shutil.copytree(desk, tmp_path, dirs_exist_ok=True)
+    script = re.sub(
+        r"(?<= )humaneval(-plus)?(?= )", "humaneval-mini", "".join(shell_examples(page))
+    )
+    with ScriptedServer(answer) as server:
+        script = re.sub(r" --base-url \S+", "", script)
+        script = re.sub(r"(?m)^proctor run \S+", rf"\g<0> --base-url {server.url}", script)
+        script = script.replace(" --judge ", f" --judge-base-url {server.url} --judge ")
+        path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+        done = subprocess.run(
+            ["bash", "-exc", script],
+            cwd=tmp_path,
+            env=os.environ | {"PATH": path},
+            capture_output=True,
+            text=True,
+        )
+    assert done.returncode == 0, done.stderr[-3000:]
+
+
 @pytest.mark.parametrize("line", command_lines())
 def test_a_command_line_parses(line):
     arguments = shlex.split(line, comments=True)
@@ -67,7 +135,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_public_name_loads_and_is_documented():
-    manual = (ROOT / "docs" / "runs.md").read_text()
+    manual = (ROOT / "docs/reference/runs.md").read_text()
     for name in set(proctor.__all__) - {"__version__"}:
         assert getattr(proctor, name)
         assert f"`{name}`" in manual

@@ -71,5 +71,7 @@ def _groups(required: Sequence[str], others: Sequence[str]) -> Iterator[str]:
         return found if found.isdisjoint(others) else frozenset()
 
     for name in required:
-        starts = (name[: each.start()] for each in _BOUNDARY.finditer(name) if each.start())
+        # With its slash, a folder cannot be taken for a test's short name.
+        ends = (each.start() + (each[0] == "/") for each in _BOUNDARY.finditer(name))
+        starts = (name[:end] for end in ends if end)
         yield next((start for start in starts if name in members(start)), name)

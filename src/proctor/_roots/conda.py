@@ -35,6 +35,9 @@ os._exit(0)
 """
 
 
+_COMPILE = "import compileall, os; compileall.compile_dir(os.path.dirname(os.__file__), quiet=2)"
+
+
 class Conda(Installer):
     kind = "conda"
 
@@ -55,6 +58,9 @@ class Conda(Installer):
         channel = f"{mirror}/conda-forge" if mirror else "conda-forge"
         self._run(install, sys.executable, "-I", "-B", "-c", _INSTALL, library, channel, self._spec)
         shutil.rmtree(self.folder / "downloads")
+        if self.program.name == "python":
+            # Its package has little bytecode, and no job can add any.
+            self._run(install, self.program, "-I", "-S", "-B", "-W", "ignore", "-c", _COMPILE)
         records = map(Path.read_bytes, (self.folder / "prefix" / "conda-meta").glob("*.json"))
         versions = (f"{each['name']}={each['version']}" for each in map(json.loads, records))
         return Installed(self.folder, tuple(sorted(versions)))

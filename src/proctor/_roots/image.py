@@ -107,7 +107,8 @@ class ImageInstaller(Installer):
             install,
             # Only Docker's format keeps a SHELL instruction.
             *("buildah", "bud", "--format=docker", *_ulimits(), f"--tag={staged}"),
-            *(f"--file={dockerfile_in(context)}", context),
+            # With nothing to add, as after a lone FROM, it would write no image.
+            *("--label=built-by=proctor", f"--file={dockerfile_in(context)}", context),
             env={"BUILDAH_ISOLATION": os.environ.get("BUILDAH_ISOLATION", "chroot")},
         )
         return str(self._inspect(install, staged)["Digest"])

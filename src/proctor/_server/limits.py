@@ -1,4 +1,4 @@
-"""The most that the server takes on. docs/scaling.md states each figure."""
+"""The most that the server takes on. docs/guides/scaling.md states each figure."""
 
 from proctor._graders.wire import MAX_REQUEST_BYTES
 

@@ -1,4 +1,4 @@
-"""The most that Proctor reads. docs/suites.md states each figure."""
+"""The most that Proctor reads. docs/reference/suites.md states each figure."""
 
 MB = 2**20
 

@@ -1,4 +1,4 @@
-"""How large a task's files may be. docs/projects.md states it."""
+"""How large a task's files may be. docs/guides/projects.md states it."""
 
 MOST_FILES, MOST_BYTES = 30_000, 256 << 20
 

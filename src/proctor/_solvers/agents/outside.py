@@ -71,6 +71,7 @@ class Outside:
             "PROCTOR_PROMPT": f"{folder}/prompt.md",
             "PROCTOR_MODEL": self.model_name,
             "PROCTOR_FILES": f"{folder}/files",
+            "PROCTOR_AGENT_PYTHON": f"{self.tools.venv}/bin/python" if self.tools.venv else "",
             "PROCTOR_PACKAGES": dict(self.tools.env).get("NODE_PATH", ""),
         }
 

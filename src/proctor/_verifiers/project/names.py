@@ -17,6 +17,8 @@ class Index:
     def find(self, wanted: str) -> list[str]:
         if wanted in self._names:
             return [wanted]
+        if wanted.endswith("/") and (below := [n for n in self._names if n.startswith(wanted)]):
+            return below
         short = _dotted(wanted)
         last = re.findall(r"\w+|$", short)[-2:][0]
         near = {name: _dotted(name) for name in self._names if last in name}
