@@ -12,6 +12,7 @@ settings.load_profile("seeded")
 if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
+QUICK = ("stats/", "answers/", "extract/", "test_public_surface.py")
 NO_DATA = "the public data is not"
 DATA = Path(os.environ.get("PROCTOR_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
@@ -24,6 +25,13 @@ def pytest_runtest_makereport(item, call):
         report.outcome = "failed"
         report.longrepr = f"A skipped test is a failure in CI: {report.longrepr}"
     return report
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        path = item.path.relative_to(Path(__file__).parent).as_posix()
+        if path.startswith(QUICK) and not {"data", "browser"} & set(item.fixturenames):
+            item.add_marker("quick")
 
 
 @pytest.fixture

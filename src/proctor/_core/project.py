@@ -33,7 +33,7 @@ class Instance:
     fail_to_pass: tuple[str, ...]
     pass_to_pass: tuple[str, ...]
     # The harness's own way to run it.
-    image: str | None = None
+    image: "Environment | None" = None
     eval_script: str | None = None
 
 

@@ -4,8 +4,8 @@ import threading
 from collections.abc import Callable
 from dataclasses import replace
 
+from proctor._core.errors import PREPARE_COMMAND
 from proctor._core.grade import Grade, Submission, Verdict
-from proctor._core.project import Environment
 from proctor._core.task import Task
 from proctor._roots.installer import InstallOptions
 from proctor._trees import commits
@@ -47,6 +47,8 @@ class Fallback:
 
     def grade(self, submission: Submission, grade: Callable[[Submission], Grade]) -> Grade:
         task = submission.task
+        if is_fetched_late(task):
+            self._faults.setdefault(task, "It has no light environment")
         if task not in self._faults:
             if not (first := grade(submission)).broken_task:
                 return first
@@ -55,7 +57,10 @@ class Fallback:
         if imaged := _in_image(task):
             if not (second := grade(replace(submission, task=imaged))).verdict.is_error:
                 return second
-            fault = f"{fault.rstrip('.')}. In its image: {' '.join(second.message.split())}"
+            said = second.message.replace(
+                f"run: {PREPARE_COMMAND}", "add --prepare to this command"
+            )
+            fault = f"{fault.rstrip('.')}. In its image: {' '.join(said.split())}"
         return Grade(Verdict.HARNESS_ERROR, f"{fault}\n{output}".strip(), broken_task=True)
 
 
@@ -63,5 +68,4 @@ def _in_image(task: Task) -> Task | None:
     instance = task.project and task.project.instance
     if not (instance and instance.image and instance.eval_script):
         return None
-    needs = Environment(image=instance.image, is_system=True)
-    return None if task.environment == needs else replace(task, environment=needs)
+    return replace(task, environment=instance.image)

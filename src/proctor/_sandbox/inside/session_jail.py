@@ -1,6 +1,7 @@
 """Bubblewrap's namespaces around a session, whose files and processes outlast each job."""
 
 import os
+import time
 
 from proctor._sandbox.inside import folder, kernel
 from proctor._sandbox.inside.namespace_jail import SPARE_BYTES, NamespaceJail
@@ -10,6 +11,8 @@ from proctor._sandbox.inside.protocol import Order, Setup
 DISK, LAYERS = "/.disk", "/.layers"
 # A mapping may hold more than it shows. seccomp bounds the size of each, and this their number.
 _MOST_SHARED_MAPPINGS = 64
+# Reading them costs more than all the other checks together.
+_MAPPINGS_SECONDS = 0.25
 _FLAGS = kernel.MS_NOSUID | kernel.MS_NODEV
 
 
@@ -19,14 +22,15 @@ class SessionJail(NamespaceJail):
 
     def __init__(self, setup: Setup) -> None:
         assert setup.room
-        self._given_bytes = 0
+        self._given_bytes = self._shared = 0
+        self._next_look = 0.0
         self._mount_files(setup, *setup.room)
         terminals = "newinstance,ptmxmode=0666,mode=0620,max=64"
         kernel.mount("devpts", f"{setup.root}/dev/pts", kernel.MS_NOSUID, terminals)
         super().__init__(setup)
 
     def begin(self, order: Order) -> None:
-        pass
+        self._next_look = 0.0
 
     def seal(self, paths: tuple[str, ...]) -> None:
         for path in paths:
@@ -37,9 +41,11 @@ class SessionJail(NamespaceJail):
         return super().disk_bytes(members) - self._given_bytes
 
     def unseen_bytes(self, members: list[int]) -> int:
-        sizes = {inode: size for pid in members for inode, size in _shared_mappings(pid)}
-        shared = 1 << 60 if len(sizes) > _MOST_SHARED_MAPPINGS else sum(sizes.values())
-        return super().unseen_bytes(members) + shared
+        if not members or time.monotonic() > self._next_look:
+            self._next_look = time.monotonic() + _MAPPINGS_SECONDS
+            sizes = {inode: size for pid in members for inode, size in _shared_mappings(pid)}
+            self._shared = 1 << 60 if len(sizes) > _MOST_SHARED_MAPPINGS else sum(sizes.values())
+        return super().unseen_bytes(members) + self._shared
 
     def can_be_reused(self) -> bool:
         return True

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from proctor._core.errors import SetupError
@@ -33,22 +34,20 @@ def task_from_row(row: Mapping[str, Any], around: SuiteFolder) -> Task:
     id, repo, commit = (text_field(row, k).strip() for k in ("instance_id", "repo", "base_commit"))
     if not re.fullmatch(r"[\w.-]+/[\w.-]+", repo):
         raise ValueError(f"'repo' should be like owner/name, not {shown(repo)}.")
+    image = text_field(row, "image", "").strip()
     instance = Instance(
         repo,
         text_field(row, "version", ""),
         text_field(row, "test_patch"),
         _names(row, "fail_to_pass"),
         _names(row, "pass_to_pass"),
-        text_field(row, "image", "").strip() or None,
+        replace(around.image(image), is_system=True) if image else None,
         text_field(row, "eval_script", "").replace("\r\n", "\n") or None,
     )
     if not instance.fail_to_pass:
         raise ValueError("'FAIL_TO_PASS' names no test.")
     project, url = _project(instance), f"https://github.com/{repo}"
-    if repo == _ONLY_IN_ITS_IMAGE and instance.image:
-        needs: Environment | None = Environment(image=instance.image, is_system=True)
-    else:
-        needs = light_environment(repo, id)
+    needs = instance.image if repo == _ONLY_IN_ITS_IMAGE else light_environment(repo, id)
     if needs and re.fullmatch(r"[0-9a-f]{40}", commit):
         files = Tree(commit=f"{commit}:")
         around.origins[f"{commit}:"] = (url,)
@@ -70,14 +69,14 @@ def task_from_row(row: Mapping[str, Any], around: SuiteFolder) -> Task:
 
 
 def _as_its_manifest_says(
-    around: SuiteFolder, url: str, name: str, runner: RunnerName | None, image: str | None
+    around: SuiteFolder, url: str, name: str, runner: RunnerName | None, image: Environment | None
 ) -> tuple[Tree, Environment | None]:
     try:
         commit = around.commit(url, name, "base_commit")
     except SetupError:
         if not (image and re.fullmatch(r"[0-9a-f]{40}", name)):
             raise
-        return Tree(commit=f"{name}:"), Environment(image=image, is_system=True)
+        return Tree(commit=f"{name}:"), image
     if paths_of(commit.tree).isdisjoint({"pyproject.toml", "setup.py", "requirements.txt"}):
         return commit.tree, None
     known = "pytest" if runner == "pytest" else "unittest"

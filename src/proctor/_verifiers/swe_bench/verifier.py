@@ -35,6 +35,7 @@ from proctor._verifiers.swe_bench.names import Lists
 from proctor._verifiers.verifier import Context, Probe
 
 _FILE = "baseline.json"
+_MOST_BY_CHANCE = 3
 
 
 @dataclass(frozen=True)
@@ -175,5 +176,7 @@ def _by_reference(trials: Trials, known: Outcome | None) -> _Listed:
         )
         if (grade := grade_of(outcome, found, trials)).passed:
             return replace(found, passing=())
+        if sum(t.required and t.outcome != "passed" for t in grade.tests) > _MOST_BY_CHANCE:
+            break
     head = f"The task's own reference fails here ({grade.verdict}: {clip(grade.message, 500)})"
     raise BrokenTaskError(head)
