@@ -32,6 +32,8 @@ KNOWN = (
         "configure-git-webserver",
     ),
 )
+# Debian 13 has Python 3.13. This solution reads OpenSSL's output as Debian 12 words it.
+RELEASES = {"openssl-selfsigned-cert": "bookworm"}
 REGISTRIES = ("deb.debian.org", "pypi.org", "files.pythonhosted.org")
 PACKAGES = "ca-certificates,curl,procps,python-is-python3,python3-pip,python3-venv,tmux"
 BASE, CERTIFICATES = "localhost/stand-in", "/etc/ssl/certs/ca-certificates.crt"
@@ -51,10 +53,10 @@ def buildah(home, *arguments):
     )
 
 
-def build_base(home):
-    root = home / "base/root"
+def build_base(home, release):
+    root = home / release / "root"
     mirror = "http://deb.debian.org/debian"
-    command = ["debootstrap", "--variant=minbase", f"--include={PACKAGES}", "trixie", root, mirror]
+    command = ["debootstrap", "--variant=minbase", f"--include={PACKAGES}", release, root, mirror]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     for path in (
         *root.glob("usr/lib/python*/EXTERNALLY-MANAGED"),
@@ -72,7 +74,9 @@ def build_base(home):
     (root.parent / "Dockerfile").write_text(
         f"FROM scratch\nCOPY root /\nENV {trust}\nWORKDIR /app\n"
     )
-    buildah(home, "bud", "--format=docker", f"--tag={BASE}", root.parent).check_returncode()
+    buildah(
+        home, "bud", "--format=docker", f"--tag={BASE}:{release}", root.parent
+    ).check_returncode()
     shutil.rmtree(root)
 
 
@@ -100,10 +104,10 @@ def convert(name, task):
 
 def build(home, names):
     """Into one layout, so that an ordinary user can validate them too."""
-    if not (home / "base").exists():
-        build_base(home)
     for name in (name for name in names if not (home / "tasks" / name).exists()):
-        task = home / "tasks" / name
+        task, release = home / "tasks" / name, RELEASES.get(name, "trixie")
+        if not (home / release).exists():
+            build_base(home, release)
         if name in COOKBOOK:
             extract(
                 "harbor-framework__harbor-cookbook", f"HEAD:harbor_cookbook/recipes/{name}", task
@@ -111,7 +115,7 @@ def build(home, names):
         else:
             convert(name, task)
         file, image = task / "environment/Dockerfile", f"oci:{home}/images/{name}"
-        file.write_text(re.sub(r"(?m)^FROM .*", f"FROM {BASE}", file.read_text()))
+        file.write_text(re.sub(r"(?m)^FROM .*", f"FROM {BASE}:{release}", file.read_text()))
         (home / "images").mkdir(exist_ok=True)
         limits = ("--ulimit=nofile=4096", "--ulimit=nproc=4096", "--label=built-by=proctor")
         done = buildah(home, "bud", "--format=docker", *limits, f"--tag={image}", file.parent)

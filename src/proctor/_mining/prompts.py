@@ -7,7 +7,6 @@ from proctor._core.project import Tree
 from proctor._core.task import Task
 from proctor._core.text import clip, decode, encode
 from proctor._mining.history import SOURCE
-from proctor._tasks.test_files import TestFiles
 from proctor._trees.patches import paths_in
 from proctor._trees.trees import is_text, read_some, read_tree
 
@@ -33,6 +32,8 @@ _DEFINITION = re.compile(
     r"\s*(?:(?:export|default|async|static|pub(?:\(\w+\))?|declare)\s+)*"
     r"(?:def|class|func|function|fn|type|struct|enum|trait|interface)\b"
 )
+# A field or a variable that is set, or an option that is read.
+_ATTRIBUTE = r"^\s*(\w+[ .])*{0}\b(?!\.)|(?i:opt|config|setting|kwarg)\w*(\W{{1,2}}|\.get\(.){0}\b"
 _MOST_NAMES, _SHOWN_CHARACTERS = 12, 12_000
 _REWRITE = """\
 Write the bug report or feature request that this change resolves, as a user of the project would \
@@ -85,8 +86,7 @@ def request_to_rewrite(message: str, task: Task) -> str:
 
 def _signatures(prompt: str, task: Task) -> Iterator[str]:
     files = read_tree(task.files)
-    known = TestFiles(files)
-    old = decode(b"\n".join(files[p] for p in files if p.endswith(SOURCE) and p not in known))
+    old = decode(b"\n".join(files[path] for path in files if path.endswith(SOURCE)))
     tests = "\n".join(filter(_is_code, _added_tests(task).split("\n")))
     wanted = set(_NAME.findall(tests)) - set(_NAME.findall(prompt))
     for path, lines in _added_source(task):
@@ -102,9 +102,7 @@ def _signatures(prompt: str, task: Task) -> Iterator[str]:
                     is_reached or re.search(rf"\b{name}\s*[(<{{]", tests)
                 ):
                     yield f"{path}: `{_head(lines[at:])}`"
-                elif is_reached and re.search(
-                    rf"^\W*(\w+[ .])*{name}\b(?!\.)|\.{name}\b(?!\()", line
-                ):
+                elif is_reached and re.search(_ATTRIBUTE.format(name), line):
                     yield f"{path}: `{name}`"
                 else:
                     continue

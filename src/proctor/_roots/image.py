@@ -93,7 +93,9 @@ class ImageInstaller(Installer):
         return list(listed)
 
     def _copy(self, install: InstallOptions, source: str, staged: str, *flags: str) -> str:
-        self._run(install, "skopeo", "copy", "--remove-signatures", *flags, source, staged)
+        # It would otherwise compress what is about to be unpacked.
+        usual = ("--remove-signatures", "--dest-oci-accept-uncompressed-layers")
+        self._run(install, "skopeo", "copy", *usual, *flags, source, staged)
         return str(self._inspect(install, staged)["Digest"])
 
     def _build(self, install: InstallOptions, context: Path, staged: str) -> str:

@@ -7,13 +7,14 @@ A task names a commit alone. Where its repository lies is told by a suite or by 
 import io
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from proctor._core.errors import SetupError
 from proctor._core.files import with_mode
+from proctor._core.project import Tree
 from proctor._core.task import Origin
 from proctor._trees.clones import clone_of, is_url
 from proctor._trees.git import git
@@ -31,6 +32,16 @@ class Entry(NamedTuple):
 
 # The files of the commit that was last read. The next has most of them too.
 _latest: Mapping[Entry, bytes] = {}
+
+
+_with_gaps: set[str] = set()
+_MOST_GAPS = 10
+
+
+def allow_gaps(tree: Tree | None) -> None:
+    """A mirror may lack a few large files. Only a task with a reference can tell if they matter."""
+    if tree and tree.commit:
+        _with_gaps.add(tree.commit)
 
 
 def register(origins: Mapping[str, Origin]) -> None:
@@ -61,17 +72,21 @@ def listing(repo: Path, name: str, *, is_limited: bool = True) -> dict[str, Entr
     if is_limited:
         known = _latest
         sizes = _sizes(repo, {path: each for path, each in found.items() if each not in known})
-        check_size(len(found), sum(sizes) + sum(len(known.get(e, b"")) for e in found.values()))
+        if lacking := [path for path in sizes if sizes[path] is None]:
+            if name not in _with_gaps or len(lacking) > _MOST_GAPS:
+                raise ValueError(f"the clone lacks the content of {lacking[0]}. Make a full one")
+            found = {path: entry for path, entry in found.items() if path not in lacking}
+        check_size(
+            len(found),
+            sum(filter(None, sizes.values())) + sum(len(known.get(e, b"")) for e in found.values()),
+        )
     return found
 
 
-def _sizes(repo: Path, wanted: Mapping[str, Entry]) -> Iterator[int]:
+def _sizes(repo: Path, wanted: Mapping[str, Entry]) -> dict[str, int | None]:
     objects = "".join(f"{entry.object}\n" for entry in wanted.values()).encode()
     answers = git(repo, "cat-file", "--batch-check=%(objectsize)", given=objects).splitlines()
-    for path, size in zip(wanted, answers, strict=True):
-        if not size.isdigit():
-            raise ValueError(f"the clone lacks the content of {path}. Make a full one")
-        yield int(size)
+    return {p: int(n) if n.isdigit() else None for p, n in zip(wanted, answers, strict=True)}
 
 
 @lru_cache(maxsize=3)

@@ -161,7 +161,7 @@ def _by_solution(context: Context) -> tuple[Grade, tuple[str, ...]]:
         is_cut_off = shell.refused or shell.system.proxy.unreachable
         if grade.passed or (grade.score and not is_cut_off):
             return grade, tuple(shell.refused)
-        lines = f"{grade.stdout}{grade.stderr}".strip().splitlines()[-12:]
+        lines = f"{grade.stderr}{grade.stdout}".strip().splitlines()[-12:]
         fault = grade.message + advice(shell.refused) + "".join(f"\n  | {s:.200}" for s in lines)
         if shell.refused:
             break

@@ -21,6 +21,7 @@ from proctor._core.shell import Shell
 from proctor._core.task import Task
 from proctor._core.text import clip
 from proctor._tasks.checks import ProjectCheck
+from proctor._trees import commits
 from proctor._verifiers.project.agent_shell import project_shell
 from proctor._verifiers.project.baseline import Baseline
 from proctor._verifiers.project.diagnosis import check_loading
@@ -90,6 +91,7 @@ class InstanceEvaluator(ProjectEvaluator):
     def _trials(self, context: Context) -> Trials:
         task, others = context.task, (self._runner, context.sandbox, context.limits)
         if not context.sandbox.root.image:
+            commits.allow_gaps(task.files if task.reference else None)
             return Trials(task, *others)
         files = self._in_images.get(task.id, ImageWorkspaces(task, *others).tracked_files)
         trials = Trials(task := replace(task, files=files), *others)
