@@ -43,7 +43,7 @@ _LEFT_OUT = re.compile(
     # xarray's lists have them for other packages' extras.
     r"aiobotocore|bokeh|boto3|botocore|cartopy|s3transfer|statsmodels"
 )
-_SCM = ("setuptools-scm==7.1.0", "tomli==2.0.1", "typing-extensions==4.12.2")
+_SCM = ("setuptools-scm==7.1.0", "packaging==24.1", "tomli==2.0.1", "typing-extensions==4.12.2")
 # What the harness gets only while it installs the project.
 _FURTHER = {
     "astropy/astropy": (
