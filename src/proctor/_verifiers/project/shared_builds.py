@@ -67,7 +67,9 @@ def shared_installation(
                 workspace.put(
                     {**made, **{f"{PROJECT}/{p}": files[p] for p in _touched(changed, sources)}}
                 )
-                made |= _made_by(build, workspace) if build else _on_the_path(made, workspace.home)
+                made |= _made_by(build, workspace) if build else {}
+                # Newer builds install an import hook, and some projects look for themselves here.
+                made |= _on_the_path(made, workspace.home)
             write_layer(folder, made, sandbox.user, BUILD_DATE)
             own = [path for path in naming_home(made, workspace.home) if path.startswith("venv/")]
             facts = {"home": workspace.home, "naming_home": own, "sources": sources}
@@ -110,7 +112,7 @@ def _facts(folder: Path) -> dict[str, Any]:
 
 
 def _on_the_path(venv: Files, home: str) -> dict[str, bytes]:
-    packages = next(path for path in venv if path.endswith(".pth")).rpartition("/")[0]
+    packages = next(path for path in venv if path.endswith("zz_environment.pth")).rpartition("/")[0]
     return {f"{packages}/project.pth": Plain(encode(f"{home}/{PROJECT}/src\n{home}/{PROJECT}\n"))}
 
 
