@@ -1,7 +1,7 @@
 """The runner's own results, under the names that the harness's parsers make of its output."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from proctor._core.grade import Reported
@@ -37,10 +37,11 @@ class Lists:
         ]
         return [*listed, *(replace(t, required=False) for t in tests if t.name not in used)]
 
-    def could_be_stray(self, name: str) -> bool:
+    def could_be_stray(self, name: str, paths: Container[str]) -> bool:
         """Whether it may be other output, which a parser took for a test's name."""
         if self.runner == "pytest":
-            return "::" not in name
+            # pytest's own tests print the results of runs that they make.
+            return name.partition("::")[0] not in paths
         return self.runner != "sympy" and not _METHOD.fullmatch(name)
 
     def _names(self, name: str, title: str) -> Iterator[str]:

@@ -80,7 +80,7 @@ class InstanceEvaluator(ProjectEvaluator):
             grade = grade_of(outcome, baseline, trials, given.judged.keys()) if outcome else grade
         elif outcome and not grade.passed:
             check_loading(trials, trials.run({}))
-            grade = grade_of(outcome, _without_strays(task, outcome), trials, given.judged.keys())
+            grade = grade_of(outcome, _without_strays(trials, outcome), trials, given.judged.keys())
         return replace(
             grade,
             score=0 if task.fail_fast and not grade.passed else grade.score,
@@ -152,12 +152,15 @@ def _as_listed(task: Task) -> _Listed:
     return _Listed(passing=_lists(task).instance.pass_to_pass)
 
 
-def _without_strays(task: Task, outcome: Outcome) -> _Listed:
+def _without_strays(trials: Trials, outcome: Outcome) -> _Listed:
+    task, paths = trials.space.task, {*trials.space.files, *trials.space.hidden}
     tests, lists = outcome.tests or (), _lists(task)
     absent = [test.name for test in tests if test.outcome == "missing" and not test.message]
-    is_whole = lists.runner == "pytest" or all(map(lists.could_be_stray, absent))
-    strays = [name for name in absent if is_whole and lists.could_be_stray(name)]
-    if {*lists.instance.fail_to_pass} <= {*strays}:
+    strays = [name for name in absent if lists.could_be_stray(name, paths)]
+    # Where a test is missing, a docstring that is missing may be another's.
+    if {*lists.instance.fail_to_pass} <= {*strays} or (
+        lists.runner != "pytest" and strays != absent
+    ):
         strays = []
     return replace(_as_listed(task), excused=tuple(strays))
 
@@ -172,7 +175,7 @@ def _by_reference(trials: Trials, known: Outcome | None) -> _Listed:
     for given in (known, None):
         outcome = given or _run(trials, changes)
         found = replace(
-            _without_strays(task, outcome),
+            _without_strays(trials, outcome),
             tricks=tuple(sorted({label for _, label in outcome.tricks})),
             ignores_status=fails_outside_tests(outcome),
         )
