@@ -1,7 +1,9 @@
+import gc
 import json
 import socket
 import threading
 import time
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from email.utils import formatdate
@@ -282,3 +284,19 @@ HALF_CACHED = usage(
 )
 def test_cost(name, price, action, cost):
     assert ask(action, name=name, price=price)[0].cost_usd == pytest.approx(cost)
+
+
+def test_a_request_that_was_answered_keeps_no_copy_of_its_body():
+    with serving(lambda request: "ok") as (model, requests):
+        model.generate(Request("warm"))
+        gc.disable()
+        tracemalloc.start()
+        try:
+            for _ in range(20):
+                assert model.generate(Request("x" * 1_000_000)).text == "ok"
+                requests.clear()
+            kept, _ = tracemalloc.get_traced_memory()
+        finally:
+            tracemalloc.stop()
+            gc.enable()
+    assert kept < 10_000_000

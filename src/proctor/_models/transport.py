@@ -76,9 +76,13 @@ async def exchange(
     """Raises RequestError unless the reply reached its end."""
     transcript = Transcript()
     try:
+        sent = json.dumps(body, ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode()
+        framing = {"Content-Type": "application/json", "Content-Length": str(len(sent))}
         async with (
             asyncio.timeout(patience.at_first) as timer,
-            http.stream("POST", url, json=body, headers=headers) as response,
+            http.stream(
+                "POST", url, content=_once(sent), headers={**framing, **headers}
+            ) as response,
         ):
             transcript.started = response.request.extensions["sent_at"]
             if not response.is_success:
@@ -99,6 +103,11 @@ async def exchange(
     if not _is_stream(response):
         transcript.first_token = None
     return transcript
+
+
+async def _once(body: bytes) -> AsyncIterator[bytes]:
+    """A request lies in a reference cycle, and would keep a whole conversation until swept."""
+    yield body
 
 
 async def _follow(

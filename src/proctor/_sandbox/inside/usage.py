@@ -33,6 +33,9 @@ def measure(pids: list[int], memory_limit: int) -> Usage:
     if total > memory_limit and len(resident) > 1:
         # Forks share pages. Counting each page once is slower, so it waits until it matters.
         total = sum(_proportional(pid, size) for pid, size in resident.items())
+        if total > memory_limit:
+            # A fork or an exit in mid-count changes the shares, and a page is then counted twice.
+            total = min(total, sum(_proportional(pid, size) for pid, size in resident.items()))
     return Usage(ticks / _TICKS_PER_SECOND, total, threads, is_working)
 
 
