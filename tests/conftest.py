@@ -12,7 +12,12 @@ settings.load_profile("seeded")
 if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
-QUICK = ("stats/", "answers/", "extract/", "test_public_surface.py")
+QUICK = (
+    *("stats/", "answers/", "extract/", "attempts/", "test_public_surface.py"),
+    *("suites/test_yaml_suites.py", "suites/test_samples.py", "suites/test_calls.py"),
+    *("python/test_plain_run.py", "python/test_table.py", "python/test_codec.py"),
+    *("runs/test_grade.py", "runs/test_stored_formats.py"),
+)
 NO_DATA = "the public data is not"
 DATA = Path(os.environ.get("PROCTOR_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 

@@ -239,7 +239,7 @@ def test_the_starter_project_from_init_to_a_score(tmp_path):
     command("init", "--project", cwd=tmp_path)
     checked = command("validate", "tests.yaml", "--mutants", "3", cwd=tmp_path)
     assert "1 of 1 references pass\n1 of 1 stubs fail" in checked.stdout
-    assert "--mutants skips projects" in checked.stderr
+    assert "Test strength" in checked.stdout
     reference = proctor.load_suite(tmp_path / "tests.yaml").tasks[0].reference
     with ScriptedServer(in_turn(Answer(reference), Answer("No."))) as server:
         for form in ("diff", "udiff", "diff"):

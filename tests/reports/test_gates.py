@@ -78,7 +78,7 @@ def test_markdown_shows_names_as_they_are():
 
 def test_the_example_workflow_fails_a_regression_and_writes_its_summary(tmp_path):
     tasks = [{"name": f"t{n}", "prompt": f"{n}", "expected": "yes", "tags": "a"} for n in range(3)]
-    Path("tests.yaml").write_text(json.dumps({"tests": tasks}))
+    Path("ours.yaml").write_text(json.dumps({"tests": tasks}))
     stored(record("P P P"), "before")
     Path("baseline.jsonl").write_text(command("export", "before", "--format", "baseline").stdout)
     workflow = YAML().load(Path(__file__).parents[2] / "examples" / "gate.yml")
@@ -89,7 +89,9 @@ def test_the_example_workflow_fails_a_regression_and_writes_its_summary(tmp_path
         statuses = [
             subprocess.run(
                 f"GITHUB_STEP_SUMMARY={shlex.quote(str(summary))}; {shlex.join(PROCTOR)} "
-                + line.removeprefix("proctor").replace("--model openai/gpt-4o-mini", model),
+                + line.removeprefix("proctor").replace(
+                    "--agent basic --model openai/gpt-5-mini", model
+                ),
                 shell=True,
             ).returncode
             for line in lines

@@ -101,7 +101,7 @@ def test_show_gives_each_attempt_in_order():
     print_task(console, conversations([FAILED, PASSED]), "t0")
     expected = [
         *("Sample 0: passed at attempt 2 of 2", "Attempt 1: wrong_answer", "✗ failed: test_tax"),
-        *("+new", "first reply", "Attempt 2: passed", "test_tax failed", "second reply"),
+        *("+new", "first reply", "test_tax failed", "Attempt 2: passed", "second reply"),
     ]
     lines = console.file.getvalue().splitlines()
     assert [line for line in lines if line in expected] == expected

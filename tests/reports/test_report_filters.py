@@ -71,7 +71,7 @@ def test_a_search_finds_a_function_by_its_name(show):
 def test_a_tag_has_its_score_and_leads_to_its_tasks(show):
     easy = {"tags": ("Easy",)}
     page = show(with_tasks(record("P F F"), t0=easy, t1={"tags": ("hard",)}, t2=easy))
-    row = page.locator(".tags tbody tr").first
+    row = page.locator(".tags tbody tr").last
     expect(row).to_have_text("easy 50.0% on 2 tasks 9.5% to 90.5%")
     row.get_by_role("link").click()
     assert tasks_shown(page) == ["t0", "t2"]

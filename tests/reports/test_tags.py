@@ -57,7 +57,7 @@ def test_scores_by_tag_are_in_the_summary_the_comparison_the_envelope_and_the_ro
 
 
 def test_many_tags_are_cut_to_those_with_most_tasks():
-    run = with_tasks(record("P F"), t0={"tags": tuple("abcdefghijklmz")}, t1={"tags": ("z",)})
+    run = with_tasks(record("P F"), t0={"tags": tuple("abcdefghijklmnopqz")}, t1={"tags": ("z",)})
     text = command("show", stored(run, "run")).stdout
     assert "z: 50.0%" in text
     assert "`--json` has 2 more tags." in text

@@ -70,7 +70,7 @@ def test_two_efforts_are_compared_by_name_with_their_tokens_and_cost():
     score = "100.0% 95% interval 34.2% to 100.0%"
     assert text.startswith(
         f"pass@1 low {score} reasoning effort low "
-        "tokens 20 in, 600 out (400 reasoning), cost $0.040 "
+        "tokens 20 in, 600 out (400 reasoning), cost $0.040 ($0.020 for each solved) "
         f"high {score} reasoning effort high "
         "tokens 20 in, 6,200 out (6,000 reasoning), cost $0.60"
     )

@@ -145,4 +145,5 @@ def test_schemathesis_finds_no_server_error(client, tmp_path):
     ]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
-    assert "Tested: 9" in result.stdout
+    paths = client.get("/openapi.json").json()["paths"]
+    assert f"Tested: {sum(map(len, paths.values()))}" in result.stdout

@@ -11,7 +11,7 @@ from proctor._tasks.load import load_suite
 from proctor._tasks.suite import task_finder
 
 # The public data lacks these files, so their tests read others of the same format by path.
-BY_PATH = ("livecodebench", "bigcodebench", "aider-polyglot")
+BY_PATH = ("livecodebench", "bigcodebench", "aider-polyglot", "swe-bench", "terminal-bench")
 
 
 @pytest.mark.parametrize("name", [name for name in SUITES if not name.startswith(BY_PATH)])

@@ -13,7 +13,7 @@ from command_line import proctor as command
 import proctor
 from proctor.rewards import trl_reward
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "training.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/guides/training.md").read_text(encoding="utf-8")
 LINES = {
     name: shlex.split(flags)
     for name, flags in re.findall(r"(?m)^\| (.+?) \| `(--field .+?)` \|", MANUAL)
