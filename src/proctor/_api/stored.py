@@ -34,8 +34,8 @@ def _read(path: Path, or_export: bool) -> Record:
     # A pipe counts as a file, for `<(git show main:baseline.jsonl)`.
     is_file = not path.is_dir() and (path.exists() or path.suffix.lower() == ".jsonl")
     is_export = or_export and is_file and path.name != FILE_NAME
-    is_harbors = path.is_dir() and not holds_run(path) and trial_files(path)
-    return read_baseline(path) if is_export or (or_export and is_harbors) else read_record(path)
+    is_harbors = or_export and path.is_dir() and not holds_run(path) and trial_files(path)
+    return read_baseline(path) if is_export or is_harbors else read_record(path)
 
 
 def list_runs(folder: Path) -> tuple[list[dict[str, Any]], list[str]]:

@@ -38,11 +38,14 @@ class Sampling:
     agent_timeout: float | None = None
 
 
+ApiName = Literal["chat", "responses", "messages"]
+
+
 @dataclass
 class Relayed:
     """An outside agent's own request, and the server's own answer once that has come."""
 
-    api: Literal["chat", "responses", "messages"]
+    api: ApiName
     body: dict[str, Any]
     headers: Mapping[str, str] = field(default_factory=dict)
     # The events of a stream, or else one document.

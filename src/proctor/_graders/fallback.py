@@ -1,6 +1,5 @@
 """Tasks that are set up one by one. SWE-bench's run in a light environment, or else an image."""
 
-import threading
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -29,7 +28,7 @@ class Fallback:
     """Safe from several threads. A task that cannot be set up does not stop the others."""
 
     def __init__(self, install: InstallOptions | None) -> None:
-        self._may_fetch, self._lock = bool(install), threading.Lock()
+        self._may_fetch = bool(install)
         # By task: why its light environment does not serve.
         self._faults: dict[Task, str] = {}
 

@@ -51,7 +51,8 @@ def deciding_tests(task: Task, grade: Callable[[Submission], Grade]) -> tuple[li
     named = list(dict.fromkeys(_steady(name, before.tests) for name in mended))
     if len(named) > _MOST_NAMED:
         named = list(dict.fromkeys(re.sub(r"(?s)\[.*\]$", "", name) for name in named))
-    named = [name for name in named[:_MOST_NAMED] if not Index(others).find(name)]
+    among_others = Index(others).find
+    named = [name for name in named[:_MOST_NAMED] if not among_others(name)]
     is_whole = {*named} >= {*required}
     return mended, list(dict.fromkeys([*named, *(() if is_whole else _groups(required, others))]))
 

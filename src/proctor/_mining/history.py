@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 
@@ -35,12 +36,12 @@ class Change:
     def subject(self) -> str:
         return self.message.partition("\n")[0]
 
-    @property
+    @cached_property
     def tests(self) -> list[str]:
         known = TestFiles(self.paths)
         return [path for path in self.paths if path in known]
 
-    @property
+    @cached_property
     def source(self) -> list[str]:
         tests = set(self.tests)
         own = (path for path in self.paths if path not in tests and path.endswith(SOURCE))

@@ -17,7 +17,7 @@ from proctor._core.errors import (
     SetupError,
 )
 from proctor._core.grade import Grade, Submission, Verdict, settings_of
-from proctor._core.model import Reply, Sampling
+from proctor._core.model import ApiName, Reply, Sampling
 from proctor._core.record import Sample, Summary
 from proctor._core.root import Root
 from proctor._core.shell import Shell, Work
@@ -31,7 +31,6 @@ from proctor._runs.trajectory import UNFINISHED, Trajectory
 from proctor._sandbox.interpreter import find_interpreter
 from proctor._solvers.agents.basic import basic
 from proctor._solvers.agents.declaration import Declaration, declaration_of
-from proctor._solvers.agents.gateway import ApiName
 from proctor._solvers.agents.installation import agent_installers, tools_of
 from proctor._solvers.agents.outside import Outside
 from proctor._solvers.agents.steps import Agent, Ended, LimitError, RefusedError

@@ -55,7 +55,7 @@ class SessionJail(NamespaceJail):
 
     def _mount_files(self, setup: Setup, size: int, files: int) -> None:
         home = setup.root + setup.scratch
-        kernel.mount("tmpfs", DISK, _FLAGS, room_options(size, files))
+        kernel.mount("tmpfs", DISK, _FLAGS, _room(size, files))
         for name, mode in (("tmp", 0o1777), ("upper", 0o755), ("work", 0o755)):
             os.mkdir(f"{DISK}/{name}")
             os.chmod(f"{DISK}/{name}", mode)
@@ -64,10 +64,7 @@ class SessionJail(NamespaceJail):
         if not (setup.layers and overlay(setup.layers, home, "redirect_dir=on")):
             kernel.mount("tmpfs", DISK, _FLAGS | kernel.MS_REMOUNT, "size=90%,nr_inodes=10m")
             folder.copy_layers(setup.layers, f"{DISK}/upper", setup.user)
-            used = os.statvfs(DISK)
-            self._given_bytes = (used.f_blocks - used.f_bfree) * used.f_frsize
-            room = room_options(size + self._given_bytes, files + used.f_files - used.f_ffree)
-            kernel.mount("tmpfs", DISK, _FLAGS | kernel.MS_REMOUNT, room)
+            self._leave_room(size, files)
             kernel.bind(f"{DISK}/upper", home)
         kernel.bind(f"{DISK}/tmp", f"{setup.root}/tmp")
         for path in (DISK, *setup.layers):
@@ -75,8 +72,15 @@ class SessionJail(NamespaceJail):
         for link, target in setup.links:
             os.symlink(target, link)
 
+    def _leave_room(self, size: int, files: int) -> None:
+        """Caps the disk at so much more than it now holds."""
+        used = os.statvfs(DISK)
+        self._given_bytes = (used.f_blocks - used.f_bfree) * used.f_frsize
+        room = _room(size + self._given_bytes, files + used.f_files - used.f_ffree)
+        kernel.mount("tmpfs", DISK, _FLAGS | kernel.MS_REMOUNT, room)
 
-def room_options(size: int, files: int) -> str:
+
+def _room(size: int, files: int) -> str:
     return f"size={size + SPARE_BYTES},nr_inodes={files}"
 
 

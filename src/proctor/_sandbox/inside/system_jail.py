@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from proctor._sandbox.inside import folder, kernel
 from proctor._sandbox.inside.protocol import USERS, Setup
-from proctor._sandbox.inside.session_jail import DISK, LAYERS, SessionJail, overlay, room_options
+from proctor._sandbox.inside.session_jail import DISK, LAYERS, SessionJail, overlay
 
 SYSTEM = "/.system"
 
@@ -46,10 +46,7 @@ class SystemJail(SessionJail):
             self._users = _user_namespace(first)
         _set_owners(setup.owners or (), first)
         _furnish(setup, first)
-        used = os.statvfs(DISK)
-        self._given_bytes = (used.f_blocks - used.f_bfree) * used.f_frsize
-        room = room_options(size + self._given_bytes, files + used.f_files - used.f_ffree)
-        kernel.mount("tmpfs", DISK, kernel.MS_NOSUID | kernel.MS_NODEV | kernel.MS_REMOUNT, room)
+        self._leave_room(size, files)
         for path in (DISK, LAYERS):
             kernel.unmount(path)
 

@@ -13,9 +13,9 @@ from pydantic import BeforeValidator
 
 from proctor._core.errors import InputError
 from proctor._core.files import with_mode
+from proctor._core.model import ApiName
 from proctor._core.project import Environment
 from proctor._core.secrets import holds_credentials
-from proctor._solvers.agents.gateway import ApiName
 from proctor._tasks.formats.files import read_text
 from proctor._tasks.formats.schema import Keys, Lowered, Text, Word, checked, fault
 from proctor._tasks.formats.values import blaming, shown

@@ -7,9 +7,9 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler
-from typing import Any, Literal
+from typing import Any
 
-from proctor._core.model import Relayed
+from proctor._core.model import ApiName, Relayed
 from proctor._core.stopping import holding
 from proctor._core.text import encode
 from proctor._models.failures import is_full_context
@@ -19,7 +19,6 @@ from proctor._solvers.agents.screening import screened
 from proctor._solvers.agents.steps import Ended, LimitError, RefusedError, Steps
 
 PORT = 47_821
-ApiName = Literal["chat", "responses", "messages"]
 
 _PATHS: dict[str, ApiName] = {
     "/chat/completions": "chat",

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 
 from proctor._core.errors import HarnessError
 from proctor._core.job import Ending
+from proctor._core.model import ApiName
 from proctor._core.root import Root
 from proctor._core.shell import Output, Shell
 from proctor._core.text import clip, encode
 from proctor._models.failures import is_full_context
 from proctor._solvers.agents.declaration import Declaration
-from proctor._solvers.agents.gateway import PORT, ApiName, Gateway
+from proctor._solvers.agents.gateway import PORT, Gateway
 from proctor._solvers.agents.steps import Ended, RefusedError, Steps
 from proctor._verifiers.shell import WorkspaceShell
 
