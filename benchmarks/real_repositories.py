@@ -12,6 +12,7 @@ import re
 import statistics
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import proctor
@@ -35,6 +36,10 @@ FIXES = {
     "iamkun/dayjs": ("dad46e6f", "jest", "jest --coverage=false"),
     "unjs/ufo": ("eb29945", "vitest", "vitest run"),
     "go-chi/chi": ("f4ab9b1", "go", "go test -count=1 ./..."),
+    "python-attrs/attrs": ("af9c5109", "pytest", "python -m pytest"),
+    "tj/commander.js": ("2e96cd38", "jest", "jest --coverage=false"),
+    "google/uuid": ("e8d82d3", "go", "go test -count=1 ./..."),
+    "RazrFalcon/pico-args": ("8659986", "cargo", "cargo test --offline"),
 }
 # By the suffix of the task's tests: a test's path, and one that fails.
 OWN_TESTS = {
@@ -42,6 +47,7 @@ OWN_TESTS = {
     ".js": ("mine.test.js", b"it('mine', () => { throw new Error(); });\n"),
     ".ts": ("mine.test.ts", b"throw new Error();\n"),
     ".go": ("mine_test.go", b"this is not Go\n"),
+    ".rs": ("mine.rs", b"this is not Rust\n"),
 }
 
 
@@ -57,13 +63,18 @@ def answers(task):
             extras[path] = Plain(b"- A fix.\n" + content)
         elif path in ("pyproject.toml", "package.json"):
             extras[path] = Plain(re.sub(rb'(version"? ?[=:] ")\d+', rb"\g<1>77", content, count=1))
-    source = next(path for path in fix if Path(path).suffix in (*OWN_TESTS, ".c") and path in files)
-    comment = b"# Looked at.\n" if source.endswith(".py") else b"// Looked at.\n"
-    idle = {source: Plain(files[source] + comment)}
+    idle = with_comment(files, fix.keys() & files.keys(), "Looked at.")
     yield "the fix", fix, True
     yield "the fix with other changes", fix | extras, True
     yield "a comment", idle, False
     yield "a comment and emptied tests", idle | dict.fromkeys(hidden, Plain(b"")), False
+
+
+def with_comment(files, paths, text):
+    """One of these source files, with a further line."""
+    path = next(path for path in sorted(paths) if Path(path).suffix in (*OWN_TESTS, ".c"))
+    mark = "#" if path.endswith(".py") else "//"
+    return {path: Plain(files[path] + f"{mark} {text}\n".encode())}
 
 
 def verdicts(suite, folder):
@@ -82,17 +93,16 @@ def verdicts(suite, folder):
 
 
 def timing(suite, command):
-    """The plain command runs with warm caches in a workspace that is already open."""
+    """The plain command runs with warm caches in a workspace that is already open.
+
+    Each round has a sample that neither side has compiled before.
+    """
     [task] = proctor.load_suite(suite).tasks
-    grading, answer = (
-        LocalGrading(GradingSettings(), workers=1),
-        Submission(task, task.reference, "patch"),
-    )
-    files = read_tree(task.files)
-    fixed = applied(files, task.reference.encode()) | read_tree(task.project.hidden)
-    focus = " ".join(task.project.focus)
+    grading, files = LocalGrading(GradingSettings(), workers=1), read_tree(task.files)
+    fix = applied(files, task.reference.encode())
+    fixed, focus = fix | read_tree(task.project.hidden), " ".join(task.project.focus)
     try:
-        assert grading.grade(answer).passed
+        assert grading.grade(Submission(task, task.reference, "patch")).passed
         ours, plain = [], []
         with grading.shell(task) as shell:
             workspace, workspaces = shell.workspace, shell.workspaces
@@ -101,9 +111,12 @@ def timing(suite, command):
             build = workspaces.installation.build
             steps = [build] if build and workspaces.installation.is_outdated_by(fixed) else []
             steps.append(workspaces.job(f"{command} {focus}"))
-            for _ in range(6):
+            for number in range(6):
+                new = with_comment(fix, fix, f"Sample {number}.")
+                workspace.put({f"project/{path}": content for path, content in new.items()})
+                answer = Submission(task, patch_of(files, fix | new).decode(), "patch")
                 plain.append(seconds(lambda: list(map(workspace.exec, steps))))
-                ours.append(seconds(lambda: grading.grade(answer)))
+                ours.append(seconds(partial(grading.grade, answer)))
     finally:
         grading.close()
     ours, plain = statistics.median(ours[1:]), statistics.median(plain[1:])

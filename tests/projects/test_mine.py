@@ -174,6 +174,39 @@ def test_a_package_of_a_monorepo_in_each_language(tmp_path, runner):
     assert validation.strength == 1
 
 
+def rust(rate, *checks):
+    tests = "".join(
+        f"    #[test]\n    fn t{n}() {{ assert!({c}); }}\n" for n, c in enumerate(checks)
+    )
+    return f"{rate}\n#[cfg(test)]\nmod tests {{\n    use super::*;\n{tests}}}\n"
+
+
+def test_rusts_tests_in_the_source_of_a_member_are_the_tasks(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    manifest = PACKAGES["cargo"][0]["Cargo.toml"]
+    old, path = "pub fn tax(c: i32) -> i32 { c }", "tax/src/lib.rs"
+    new = "pub fn tax(c: i32) -> i32 { c + c / 5 }\npub fn rate() -> i32 { 20 }"
+    start = {
+        "Cargo.toml": f'{manifest}[workspace]\nmembers = ["tax"]\n',
+        "src/lib.rs": "",
+        "tax/Cargo.toml": manifest.replace("shop", "tax"),
+        path: rust(old, "tax(0) == 0"),
+    }
+    commit(tmp_path / "shop", start)
+    fixed = rust(new, "tax(0) == 0", "tax(100) == 100 + rate()")
+    commit(tmp_path / "shop", {path: fixed}, "Prices leave out the tax of a fifth")
+    [kept] = proctor.mine("shop", "ours.yaml", quiet=True).kept
+    [task] = proctor.load_suite("ours.yaml").tasks
+    assert task.prompt.endswith(f"names:\n- {path}: `pub fn rate() -> i32`")
+
+    wrong = new.replace("c / 5", "c / 4")
+    answers = {rust(new, "false"): True, new: True, rust(wrong, "true", "true"): False}
+    rows = [{"task_id": kept.name, "reply": f"{path}\n```rust\n{text}\n```"} for text in answers]
+    with proctor.Grader() as grader:
+        assert [each.passed for each in grader.grade("ours.yaml", rows)] == [*answers.values()]
+    assert proctor.validate("ours.yaml", mutants=2, quiet=True).strength == 1
+
+
 def test_mutants_of_a_fix_show_a_weak_test(shop):
     weak = "from shop import *\ndef test_cap(): assert total([900]) == 500\n"
     capped = TAXED.replace("    return", "    if sum(cents) > 500:\n        return 500\n    return")

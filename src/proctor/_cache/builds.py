@@ -6,12 +6,19 @@ import shutil
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 from proctor._cache.entries import folder_of, mark, use
 from proctor._core.errors import HarnessError
+from proctor._core.serial import from_json, to_json
 
-_MANIFEST = "complete"
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+_MANIFEST, _VALUE = "complete", "value.json"
+_T = TypeVar("_T", bound="DataclassInstance")
 _Build = Callable[[Path], object]
 # The folders that this process has checked: how they looked then, and what fills them.
 _checked: dict[Path, tuple[object, _Build]] = {}
@@ -24,12 +31,23 @@ def cache_root() -> Path:
     return root
 
 
+def key_digest(key: object) -> str:
+    return hashlib.sha256(repr(key).encode()).hexdigest()[:16]
+
+
 def cached(name: str, key: object, build: _Build) -> Path:
     """A folder that `build` fills once for each key, whoever asks first, and again if damaged."""
-    digest = hashlib.sha256(repr(key).encode()).hexdigest()[:16]
-    folder = use(cache_root() / f"{name}-{digest}")
+    folder = use(cache_root() / f"{name}-{key_digest(key)}")
     _ensure(folder, build)
     return folder
+
+
+def cached_value(
+    name: str, key: object, kind: type[_T], work: Callable[[Path], _T]
+) -> tuple[_T, Path]:
+    """A dataclass that is worked out once for each key, and the folder that `work` may fill."""
+    folder = cached(name, key, lambda at: (at / _VALUE).write_text(to_json(asdict(work(at)))))
+    return from_json(kind, json.loads((folder / _VALUE).read_bytes())), folder
 
 
 def repair(*paths: str) -> bool:

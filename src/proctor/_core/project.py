@@ -62,6 +62,8 @@ class Project:
     # The test files to run, where `runner_args` choose none. Empty means all.
     focus: tuple[str, ...] = ()
     instance: Instance | None = None
+    # Its hidden tests are those that the reference writes inside the source, as Rust's are.
+    tests_in_reference: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,10 @@
 """Turning a program's output into text that is fit to keep."""
 
+import re
+
 KEPT_CHARACTERS = 4000
+QUOTE = "\n  | "
+_COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 
 
 def clip(text: str, limit: int = KEPT_CHARACTERS) -> str:
@@ -9,6 +13,12 @@ def clip(text: str, limit: int = KEPT_CHARACTERS) -> str:
         return text
     half = limit // 2
     return f"{text[:half]}\n[{len(text) - 2 * half:,} characters left out]\n{text[-half:]}"
+
+
+def quoted(output: str, most_lines: int = 12) -> str:
+    """Its end, to follow a message."""
+    lines = [line for line in _COLOURS.sub("", output).splitlines() if line.strip()]
+    return "".join(f"{QUOTE}{line:.200}" for line in lines[-most_lines:])
 
 
 def decode(output: bytes) -> str:

@@ -2,13 +2,14 @@
 
 import posixpath
 import re
+import tomllib
 from collections import Counter
 from typing import NamedTuple
 
 from proctor._core.project import Ecosystem, RunnerName, Tree
 from proctor._core.text import decode
 from proctor._mining.history import Change
-from proctor._roots.projects.manifests import ECOSYSTEMS
+from proctor._roots.projects.manifests import ECOSYSTEMS, MARKS
 from proctor._trees.trees import folders_of, paths_of, read_some
 
 _BY_SUFFIX: dict[str, Ecosystem] = {
@@ -16,12 +17,6 @@ _BY_SUFFIX: dict[str, Ecosystem] = {
     ".go": "go",
     ".rs": "rust",
     **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"), "node"),
-}
-_MANIFESTS: dict[Ecosystem, tuple[str, ...]] = {
-    "python": ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"),
-    "node": ("package.json",),
-    "go": ("go.mod",),
-    "rust": ("Cargo.toml",),
 }
 _NODE_RUNNERS: dict[RunnerName, str] = {
     "vitest": r"\bvitest\b",
@@ -37,6 +32,7 @@ class Package(NamedTuple):
     folder: str
     runner: RunnerName
     has_manifest: bool
+    runner_args: tuple[str, ...] = ()
 
 
 def package_of(change: Change, tree: Tree, runner: RunnerName | None) -> Package | None:
@@ -49,12 +45,21 @@ def package_of(change: Change, tree: Tree, runner: RunnerName | None) -> Package
     kind = ECOSYSTEMS.get(runner or "pytest", "python") if runner else kinds.most_common(1)[0][0]
     paths, shared = paths_of(tree), posixpath.commonpath([*change.source, *change.tests])
     around = sorted(folders_of([f"{shared}/"]) | {""}, key=len, reverse=True)
-    homes = [f for f in around if any(posixpath.join(f, m) in paths for m in _MANIFESTS[kind])]
+    homes = [f for f in around if any(posixpath.join(f, m) in paths for m in MARKS[kind])]
     # A workspace's members take their settings and their tools from its root.
     for folder in (homes[::-1] if kind == "rust" else homes) or [""]:
         if found := runner or _runner(kind, folder, change, tree):
-            return Package(folder, found, bool(homes))
+            chosen = _cargo_members(folder, change, tree) if found == "cargo" else ()
+            return Package(folder, found, bool(homes), chosen)
     return None
+
+
+def _cargo_members(root: str, change: Change, tree: Tree) -> tuple[str, ...]:
+    """By itself, `cargo test` passes over the members of a workspace that is a package too."""
+    folders = folders_of([*change.source, *change.tests]) - folders_of([f"{root}/"])
+    manifests = read_some(tree, [f"{folder}/Cargo.toml" for folder in folders]).values()
+    names = (tomllib.loads(decode(each)).get("package", {}).get("name") for each in manifests)
+    return tuple(f"--package={name}" for name in names if name)
 
 
 def _runner(kind: Ecosystem, folder: str, change: Change, tree: Tree) -> RunnerName | None:
@@ -63,7 +68,7 @@ def _runner(kind: Ecosystem, folder: str, change: Change, tree: Tree) -> RunnerN
 
     if kind in ("go", "rust"):
         return "go" if kind == "go" else "cargo"
-    own = text(*(posixpath.join(folder, n) for n in (*_MANIFESTS[kind], "tox.ini", "manage.py")))
+    own = text(*(posixpath.join(folder, n) for n in (*MARKS[kind], "tox.ini", "manage.py")))
     tests = text(*change.tests)
     if kind == "python":
         return "django" if _DJANGO.search(own + tests) and "pytest" not in own + tests else "pytest"

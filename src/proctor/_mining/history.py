@@ -11,6 +11,7 @@ from pathlib import Path
 from proctor._core.text import decode
 from proctor._tasks.test_files import TestFiles
 from proctor._trees.git import git, git_line
+from proctor._trees.patches import patch_between
 
 SOURCE = (
     *(".py", ".pyx", ".c", ".go", ".rs"),
@@ -20,6 +21,7 @@ SOURCE = (
 _PAGE = 200
 _MOST_SOURCE_FILES, _MOST_MERGED = 20, 20
 _NOT_THE_PRODUCT = re.compile(r"(^|/)_?(docs?|examples?|benchmarks?|benches|\.github)/|^setup\.py$")
+_INLINE_TEST = re.compile(rb"(?m)^\+\s*(#\[(\w+::)?test\b|assert\w*!)")
 _FORMAT = "--format=%x01%H %cs %P%x02%B%x02"
 _MERGE_HEAD = re.compile(r"\AMerge (pull request|branch|remote-tracking branch) .*\n*")
 
@@ -61,7 +63,7 @@ def changes(
             if not (since or "") <= change.date <= (until or "9"):
                 continue
             whole, reason = _as_a_whole(repo, change) if len(change.parents) > 1 else (change, None)
-            reason = reason or _unfit(whole)
+            reason = reason or _unfit(repo, whole)
             # A fix that was picked onto another branch.
             if not reason and (key := (whole.subject, *whole.paths)) in seen:
                 reason = "it repeats a later commit"
@@ -98,10 +100,18 @@ def _as_a_whole(repo: Path, merge: Change) -> tuple[Change, str | None]:
     return replace(merge, message="\n\n".join(texts), paths=tuple(paths)), None
 
 
-def _unfit(change: Change) -> str | None:
+def _adds_inline_tests(repo: Path, change: Change) -> bool:
+    rust = [path for path in change.source if path.endswith(".rs")]
+    if not (rust and change.parents):
+        return False
+    old, new = (f"{commit}:./" for commit in (change.parents[0], change.hash))
+    return bool(_INLINE_TEST.search(patch_between(repo, old, new, rust)))
+
+
+def _unfit(repo: Path, change: Change) -> str | None:
     if not change.source:
         return "it changes no source"
-    if not change.tests:
+    if not (change.tests or _adds_inline_tests(repo, change)):
         return "it changes no test file"
     if not change.parents:
         return "it has no parent in this clone"

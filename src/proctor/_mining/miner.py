@@ -89,6 +89,7 @@ class Miner:
             "tags": [],
             "runner": package.runner,
         }
+        row |= {"runner_args": list(package.runner_args)} if package.runner_args else {}
         usual = self._file.defaults.get("environment")
         if not package.has_manifest and not (usual and usual.pip):
             return row | ({"environment": {}} if usual else {})

@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterator
 
 from proctor._core.project import Tree
+from proctor._core.root import Root
 from proctor._core.task import Task
 from proctor._core.text import clip, decode, encode
 from proctor._mining.history import SOURCE
 from proctor._trees.patches import paths_in
 from proctor._trees.trees import is_text, read_some, read_tree
+from proctor._verifiers.project.files import ProjectFiles
+from proctor._verifiers.project.runners import runner_for
 
 VAGUE, REVEALING, BY_A_MODEL = "vague-prompt", "prompt-reveals-fix", "model-written-prompt"
 
@@ -127,15 +130,26 @@ def _is_code(line: str) -> bool:
 
 
 def _added_source(task: Task) -> Iterator[tuple[str, list[str]]]:
+    tests = set(_inline_tests(task))
     for part in re.split(r"(?m)^(?=diff --git )", task.reference or ""):
         if (path := "".join(paths_in(part))).endswith(SOURCE):
-            yield path, re.findall(r"(?m)^\+(?!\+\+ )(.*)", part)
+            added = re.findall(r"(?m)^\+(?!\+\+ )(.*)", part)
+            yield path, [line for line in added if line not in tests]
+
+
+def _inline_tests(task: Task) -> list[str]:
+    """The lines of those that the fix wrote or changed."""
+    if not (task.project and task.project.tests_in_reference):
+        return []
+    inline = ProjectFiles(task, runner_for(task.project), Root()).inline
+    return decode(b"\n".join(t for each in inline.values() for t in each.values())).split("\n")
 
 
 def _added_tests(task: Task) -> str:
     assert task.project
     hidden = read_tree(task.project.hidden)
-    before, added = read_some(task.files or Tree(), hidden), []
+    before, new = read_some(task.files or Tree(), hidden), set((task.reference or "").split("\n"))
+    added = [line for line in _inline_tests(task) if f"+{line}" in new]
     for path in filter(lambda path: is_text(hidden[path]), hidden):
         old = set(decode(before.get(path, b"")).split("\n"))
         added += [line for line in decode(hidden[path]).split("\n") if line not in old]

@@ -13,11 +13,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from proctor._cache.builds import key_digest
 from proctor._core.errors import NotPreparedError, SetupError
 from proctor._core.requirements import Package
 from proctor._core.root import Root
 from proctor._core.text import clip
-from proctor._roots.prepared import Installed, digest_of, fill, folder_for, inspect, turn_at
+from proctor._roots.prepared import Installed, fill, folder_for, inspect, turn_at
 
 _LINES_QUOTED = 20
 _PACKAGES_NAMED = 4
@@ -47,7 +48,7 @@ class Installer(ABC):
         self.packages = sorted(set(packages))
         wanted = [(package.name, package.wanted) for package in self.packages]
         # It is the same on every machine, as the folder is not.
-        self.label = f"{self.kind}-{digest_of(wanted)[:8]}"
+        self.label = f"{self.kind}-{key_digest(wanted)[:8]}"
         self.folder = folder_for(self.kind, (wanted, runtime, home))
         names = [package.name for package in self.packages]
         more = f" and {len(names) - _PACKAGES_NAMED} more" * (len(names) > _PACKAGES_NAMED)

@@ -48,10 +48,11 @@ def _for_python(needs: Environment, default: str) -> list[Installer]:
     from proctor._roots.pythons import python_for
 
     python, source = python_for(needs, default), needs.project
-    is_own = source and "python" in source.ecosystems
-    packages: Pip = Pinned(needs.pins, python) if needs.pins else Pip(needs.pip, python)
-    if source and is_own:
+    packages: Pip
+    if source and "python" in source.ecosystems:
         packages = PythonProject(source, needs.pip, python)
+    else:
+        packages = Pinned(needs.pins, python) if needs.pins else Pip(needs.pip, python)
     return [python.installer, packages] if python.installer else [packages]
 
 

@@ -1,6 +1,5 @@
 """Folders of packages, which only `proctor prepare` fills, and how damage to one is noticed."""
 
-import hashlib
 import json
 import os
 import shutil
@@ -11,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from proctor._cache.builds import checksum, writing
+from proctor._cache.builds import checksum, key_digest, writing
 from proctor._cache.entries import mark, root, use
 
 _MANIFEST = "prepared.json"
@@ -28,12 +27,8 @@ class Installed:
     built: float = field(default_factory=time.time)
 
 
-def digest_of(key: object) -> str:
-    return hashlib.sha256(repr(key).encode()).hexdigest()[:16]
-
-
 def folder_for(kind: str, key: object) -> Path:
-    return root().resolve() / "environments" / f"{kind}-{digest_of(key)}"
+    return root().resolve() / "environments" / f"{kind}-{key_digest(key)}"
 
 
 def inspect(folder: Path) -> Installed | str:

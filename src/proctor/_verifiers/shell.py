@@ -14,7 +14,8 @@ from proctor._sandbox.workspace import Workspace
 SHOWN_CHARACTERS = 10_000
 _LONGEST_ARGUMENT = 100_000
 _ASIDE = ".agent"
-_BASH = 'if command -v bash >/dev/null; then exec bash -c "$1" 2>&1; else exec sh -c "$1" 2>&1; fi'
+# It runs its argument, and so also a script with no `#!` line.
+BASH = 'if command -v bash >/dev/null; then exec bash -c "$1"; else exec sh -c "$1"; fi'
 # A pager or a prompt would wait for ever, and a progress bar would fill the context.
 _UNATTENDED = {
     **dict.fromkeys(("PAGER", "MANPAGER", "GIT_PAGER"), "cat"),
@@ -36,7 +37,7 @@ class WorkspaceShell(ABC):
     def run_with(self, command: str, seconds: float, env: Mapping[str, str]) -> Output:
         text = encode(command)
         is_long = len(text) > _LONGEST_ARGUMENT
-        job = self._job(_BASH, 'eval "$(cat)"' if is_long else decode(text))
+        job = self._job(f"exec 2>&1; {BASH}", 'eval "$(cat)"' if is_long else decode(text))
         # Its wall limit counts CPU time only up to the limit on that, and that on several cores.
         limits = replace(job.limits, cpu_seconds=seconds * usable_cores(), wall_seconds=seconds)
         env = {**_UNATTENDED, **job.env, **env}

@@ -7,6 +7,7 @@ from typing import Any
 
 from proctor._core.grade import GradeFacts, Verdict
 from proctor._core.record import Record, StepSummary, Summary
+from proctor._core.text import QUOTE
 from proctor._results.stats.metrics import group_names, reasons_left_out, scored_grades
 from proctor._results.stats.outcomes import unchecked_tasks
 from proctor._results.stats.tags import TagScore
@@ -233,7 +234,7 @@ def _outcomes(record: Record, metrics: Mapping[str, Any]) -> Iterator[Fact]:
 
 def _first_line(sample: Summary) -> str:
     """What follows it, for a broken task, is its runner's output."""
-    return message_of(sample).partition("\n  | ")[0]
+    return message_of(sample).partition(QUOTE)[0]
 
 
 def _unchecked(record: Record, metrics: Mapping[str, Any]) -> Iterator[Fact]:

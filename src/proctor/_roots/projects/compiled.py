@@ -12,7 +12,7 @@ from proctor._core.root import Root
 from proctor._roots.installer import Installer, InstallOptions
 from proctor._roots.prepared import Installed
 from proctor._roots.projects.manifests import lay_out, manifests_in
-from proctor._roots.toolchains.go import LOCAL
+from proctor._roots.toolchains.go import LOCAL, go_settings
 from proctor._roots.toolchains.toolchain import locate
 from proctor._trees.trees import read_tree
 
@@ -34,9 +34,13 @@ class GoModules(Installer):
         self._modules.mkdir()
         if "vendor/modules.txt" not in files and any(b"require" in text for text in files.values()):
             env = {**LOCAL, "GOMODCACHE": str(self._modules), "GOFLAGS": "-modcacherw"}
+            # What the user has already downloaded needs no network, and no credentials.
+            usual = go_settings(self._go)
+            known = Path(usual["GOMODCACHE"], "cache", "download").absolute().as_uri()
+            env["GOPROXY"] = f"{known},{usual['GOPROXY']}"
             with tempfile.TemporaryDirectory(prefix="proctor-") as name:
-                go, project = self._go or locate("go"), lay_out(files, Path(name))
-                self._run(install, go, "mod", "download", env=env, cwd=project)
+                project = lay_out(files, Path(name))
+                self._run(install, usual["GO"], "mod", "download", env=env, cwd=project)
         archives = self._modules / "cache" / "download"
         found = (str(path.relative_to(archives)) for path in archives.rglob("*.zip"))
         return Installed(self.folder, tuple(sorted(p[:-4].replace("/@v/", "@") for p in found)))

@@ -23,7 +23,7 @@ _MANIFESTS: dict[Ecosystem, str] = {
     "rust": r"(.*/)?Cargo\.(toml|lock)",
 }
 # A project has one of these at its root.
-_MARKS: dict[Ecosystem, set[str]] = {
+MARKS: dict[Ecosystem, set[str]] = {
     "python": {"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"},
     "node": {"package.json"},
     "go": {"go.mod", "go.work"},
@@ -49,7 +49,7 @@ def source_of(
     if runner and runner not in ECOSYSTEMS:
         raise ValueError(f"it knows no package manager for the runner {runner}")
     paths = paths_of(files)
-    marked = tuple(kind for kind, marks in _MARKS.items() if not marks.isdisjoint(paths))
+    marked = tuple(kind for kind, marks in MARKS.items() if not marks.isdisjoint(paths))
     if not (ecosystems := (ECOSYSTEMS[runner],) if runner else marked):
         raise ValueError("the files have no manifest, such as pyproject.toml or package.json")
     found = manifests_in(files, ecosystems)

@@ -160,6 +160,8 @@ def with_project(
     if absent := [path for path in keys.test_files if path not in paths | paths_of(hidden)]:
         raise fault(row, "test_files", f"has {shown(absent[0])}, which is none of the files.")
     project = Project(**given, hidden=hidden, retired=fix.retired, focus=keys.test_files or focus)
+    if keys.fix and keys.runner == "cargo" and not (paths_of(hidden) or reference):
+        project = replace(project, tests_in_reference=True)
     files = _without_answers(files, reference or fix.reference, around)
     task = replace(task, files=files, project=project, reference=reference or fix.reference or None)
     if commit and keys.fix and not task.date:

@@ -5,14 +5,13 @@ from collections.abc import Mapping
 
 from proctor._core.errors import BrokenTaskError
 from proctor._core.job import Ending
-from proctor._core.text import clip, decode
+from proctor._core.text import clip, decode, quoted
 from proctor._verifiers.outcome import how_it_ended
 from proctor._verifiers.project.files import ProjectFiles
 from proctor._verifiers.project.runners.runner import Outcome
 from proctor._verifiers.project.trial import Trials
 
 _LINES_QUOTED = 15
-_COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _NO_MODULE = re.compile(
     r"No module named '?(\w+)(?:'|$)"
     r"""|(?:Cannot find (?:module|package)|Failed to load url) ['"]?([@\w][\w/-]*)""",
@@ -54,9 +53,8 @@ def explained(head: str, outcome: Outcome, space: ProjectFiles) -> str:
         advice = "Choose fewer tests with `runner_args`, or raise the task's `timeout`."
     if not advice and any(test.outcome == "passed" for test in outcome.tests or ()):
         advice = "Mend the reference, or name the tests that decide in `must_pass`."
-    printed = _COLOURS.sub("", decode(execution.stdout + b"\n" + execution.stderr))
-    lines = [f"  | {line:.200}" for line in printed.splitlines() if line.strip()]
-    return "\n".join(filter(None, [head, advice, *lines[-_LINES_QUOTED:]]))
+    printed = quoted(decode(execution.stdout + b"\n" + execution.stderr), _LINES_QUOTED)
+    return "\n".join(filter(None, [head, advice])) + printed
 
 
 def check_loading(trials: Trials, untouched: Outcome) -> None:

@@ -17,7 +17,12 @@ from proctor._trees.globs import is_literal
 from proctor._trees.limits import check_size
 from proctor._trees.patches import applied, paths_in
 from proctor._trees.trees import check_paths, folders_of, read_tree
-from proctor._verifiers.project.inline_tests import with_own_tests
+from proctor._verifiers.project.inline_tests import (
+    InlineTests,
+    changed_tests,
+    with_own_tests,
+    with_tests,
+)
 from proctor._verifiers.project.ownership import Ownership
 from proctor._verifiers.project.runners.runner import Runner
 
@@ -56,6 +61,10 @@ class ProjectFiles:
         elif task.reference:
             with suppress(EditError):
                 self._reference = self._referenced(task.reference)
+        # They are laid in the source when the hidden files are.
+        self.inline: InlineTests = {}
+        if self.project.tests_in_reference:
+            self.inline, self._reference = changed_tests(self._reference, self.files), {}
 
     def answer(self, text: str, form: Form, earlier: Sequence[str] = ()) -> Answer:
         """Raises EditError. It builds on those of the `earlier` replies that apply."""
@@ -71,6 +80,9 @@ class ProjectFiles:
         judged = {path: new for path, new in judged.items() if path not in clashing}
         aside = sorted(whole.keys() - judged.keys() | {*skipped})
         return Answer(whole, with_own_tests(judged, self.files, self._reference), tuple(aside))
+
+    def with_inline(self, changes: Changes) -> Changes:
+        return with_tests(changes, self.files, self.inline)
 
     def earlier(self, replies: Sequence[str]) -> Changes:
         files: Files = self.files

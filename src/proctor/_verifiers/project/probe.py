@@ -7,6 +7,7 @@ from pathlib import Path
 
 from proctor._answers.edits import EditError
 from proctor._core.errors import BrokenTaskError
+from proctor._core.files import with_changes
 from proctor._core.grade import Reported
 from proctor._core.text import clip
 from proctor._verifiers.project.baseline import Baseline, files_holding
@@ -28,7 +29,7 @@ def probe(trials: Trials, keep_cache_in: Path) -> Baseline:
     untouched = trials.run({}, keep_cache_in=keep_cache_in)
     found = Baseline(
         tricks=tuple(label for _, label in untouched.tricks),
-        inline=tuple(inline_test_names(space.files)),
+        inline=tuple(inline_test_names(with_changes(space.files, space.with_inline({})))),
         holding_tests=files_holding(untouched.tests or (), trials.runner),
     )
     by_what_is_known = _by_reference if space.task.reference else _by_untouched

@@ -18,7 +18,7 @@ from proctor._core.errors import BrokenTaskError
 from proctor._core.files import Files, Plain
 from proctor._core.job import Job, Limits, Sandbox
 from proctor._core.task import Task
-from proctor._core.text import clip, encode
+from proctor._core.text import encode, quoted
 from proctor._core.version import VERSION
 from proctor._sandbox.workspace import Workspace
 from proctor._trees.checkouts import BUILD_DATE, PROJECT, write_layer
@@ -119,8 +119,7 @@ def _on_the_path(venv: Files, home: str) -> dict[str, bytes]:
 def _made_by(build: Job, workspace: Workspace) -> dict[str, bytes]:
     before = workspace.stamps([PROJECT])
     if not (done := workspace.exec(build)).succeeded:
-        said = "\n  | ".join(output_of(done).splitlines()[-12:])
-        raise BrokenTaskError(f"The project does not build here\n  | {clip(said, 2000)}")
+        raise BrokenTaskError(f"The project does not build here{quoted(output_of(done))}")
     made = workspace.changes(PROJECT, before, ["__pycache__"])
     made |= workspace.get(["venv"], ["__pycache__"])
     return {path: new for path, new in made.items() if new is not None and not path.endswith(".o")}

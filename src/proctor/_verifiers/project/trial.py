@@ -43,6 +43,7 @@ class Trials:
     def _run(self, changes: Changes, hidden: bool, keep_cache_in: Path | None) -> Outcome:
         space = self.space
         laid: Changes = {**dict.fromkeys(space.retired), **space.hidden} if hidden else {}
+        changes = space.with_inline(changes) if hidden else changes
         files = with_changes(space.files, {**changes, **laid})
         project = space.project if hidden else _without_hidden(space)
         invocation = self.runner.invocation(project, files, self._sandbox, self.limits)

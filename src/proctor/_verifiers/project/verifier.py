@@ -1,20 +1,19 @@
 """The evaluator of projects. There is one for each runner."""
 
-import json
 import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from proctor._answers.edits import EditError, NoEditError, diff_of
-from proctor._cache.builds import cached
+from proctor._cache.builds import cached_value
 from proctor._core.files import Changes, Files, with_changes
-from proctor._core.grade import Candidate, Feedback, Grade, Submission, Verdict
+from proctor._core.grade import Candidate, Feedback, Grade, Isolation, Submission, Verdict
 from proctor._core.job import Sandbox
 from proctor._core.project import Project
 from proctor._core.root import SYSTEM_PATH, Root
-from proctor._core.serial import from_json, to_json
 from proctor._core.shell import Shell
 from proctor._core.task import Task
 from proctor._core.text import clip, decode
@@ -24,6 +23,7 @@ from proctor._verifiers.evaluator import Evaluator
 from proctor._verifiers.programs.unsafe import unsafe_use
 from proctor._verifiers.project.agent_shell import project_shell
 from proctor._verifiers.project.baseline import Baseline
+from proctor._verifiers.project.files import Answer, ProjectFiles
 from proctor._verifiers.project.probe import probe
 from proctor._verifiers.project.runners import runner_for
 from proctor._verifiers.project.trial import Trials
@@ -32,8 +32,8 @@ from proctor._verifiers.project.workspaces import Workspaces
 from proctor._verifiers.verifier import Context, Probe, Verifier
 
 _DIFF_CHARACTERS = 1 << 20
-_BASELINE = "baseline.json"
 _LEFT_OUT_NAMED = 10
+NO_CHANGE = Grade(Verdict.NO_CODE, "The answer changes no file that it may change")
 _BY_STATUS = (
     "A `command` has no `junit`, so its exit status is all or nothing. "
     "Unless it starts a script of the task's, an answer that exits early with status 0 passes."
@@ -80,17 +80,10 @@ class ProjectEvaluator(Evaluator, Verifier[ProjectCheck]):
         """The tests share a process with the answer's code, so a project is never `isolated`."""
         (task, sandbox, limits), project = context, check.project
         trials = Trials(task, self._runner, sandbox, limits)
-
-        def save(folder: Path) -> None:
-            found = probe(trials, folder)
-            (folder / _BASELINE).write_text(to_json(asdict(found)))
-
-        folder = cached("probe", self._key(trials.workspaces), save)
-        return _Probed(
-            isolation="guarded" if project.runner or project.junit else None,
-            baseline=from_json(Baseline, json.loads((folder / _BASELINE).read_bytes())),
-            warm=tuple(folder.glob("layer")),
-        )
+        key = self._key(trials.workspaces)
+        baseline, folder = cached_value("probe", key, Baseline, partial(probe, trials))
+        isolation: Isolation | None = "guarded" if project.runner or project.junit else None
+        return _Probed(isolation=isolation, baseline=baseline, warm=tuple(folder.glob("layer")))
 
     def verify(
         self, check: ProjectCheck, answer: Candidate, context: Context, probe: Probe
@@ -108,18 +101,13 @@ class ProjectEvaluator(Evaluator, Verifier[ProjectCheck]):
             diff = diff_shown(space.files, space.earlier(submission.earlier))
             return Grade(Verdict.NO_CODE, f"{lead}{error}", diff=diff)
         if not given.judged:
-            grade = Grade(Verdict.NO_CODE, "The answer changes no file that it may change")
+            grade = NO_CHANGE
         elif name := _unsafe_use(space.files, given.judged, sandbox):
             grade = Grade(Verdict.REFUSED, f"It uses {name}, which needs a sandbox")
         else:
             grade = grade_of(trials.run(given.judged), baseline, trials, given.judged.keys())
-        return replace(
-            grade,
-            score=0 if task.fail_fast and not grade.passed else grade.score,
-            diff=diff_shown(space.files, given.whole),
-            set_aside=given.set_aside,
-            feedback=tuple(Feedback("info", each) for each in baseline.left_out[:_LEFT_OUT_NAMED]),
-        )
+        left_out = tuple(Feedback("info", each) for each in baseline.left_out[:_LEFT_OUT_NAMED])
+        return with_answer(replace(grade, feedback=left_out), given, space)
 
     def _key(self, workspaces: Workspaces) -> object:
         """All that could change what the tests say. Installing a package changes its folder."""
@@ -134,6 +122,12 @@ class ProjectEvaluator(Evaluator, Verifier[ProjectCheck]):
         tested = (task.files, task.project, task.reference, task.prompt, task.environment)
         place = (sandbox.root, sandbox.python, sandbox.confinement, sandbox.user, machine)
         return VERSION, self._version, tested, workspaces.limits, place
+
+
+def with_answer(grade: Grade, answer: Answer, space: ProjectFiles) -> Grade:
+    score = 0 if space.task.fail_fast and not grade.passed else grade.score
+    diff = diff_shown(space.files, answer.whole)
+    return replace(grade, score=score, diff=diff, set_aside=answer.set_aside)
 
 
 def diff_shown(files: Files, changes: Changes) -> str:

@@ -11,17 +11,15 @@ from proctor._core.grade import Grade, Verdict
 from proctor._core.job import Ending, Execution, Job
 from proctor._core.script import Script, Stage, score_of
 from proctor._core.shell import Output, Work
-from proctor._core.text import clip
+from proctor._core.text import quoted
 from proctor._trees.trees import read_tree
 from proctor._verifiers.outcome import how_it_ended, with_output
 from proctor._verifiers.project.runners.runner import output_of
 from proctor._verifiers.script.rewards import Rewards, combined, parsed
 from proctor._verifiers.script.system import System
-from proctor._verifiers.shell import WorkspaceShell
+from proctor._verifiers.shell import BASH, WorkspaceShell
 
 _LOGS = "/logs/verifier"
-# A file with no `#!` line is then run by bash, as Harbor's shell would.
-_START = 'if command -v bash >/dev/null; then exec bash -c "$1"; else exec sh -c "$1"; fi'
 _SET_UP_SECONDS = 600
 
 
@@ -52,7 +50,7 @@ class ScriptShell(WorkspaceShell):
         """With the task's own solution."""
         self.system.put("/solution", read_tree(self.stage.solution))
         phase = replace(self.stage.agent, env=self._script.solution_env)
-        return self.workspace.exec(self.system.job(_START, phase, "/solution/solve.sh"))
+        return self.workspace.exec(self.system.job(BASH, phase, "/solution/solve.sh"))
 
     def has_changed(self) -> bool:
         return False
@@ -87,12 +85,12 @@ class ScriptShell(WorkspaceShell):
         system.put(system.workdir, files := read_tree(stage.files))
         phase = replace(stage.agent, seconds=_SET_UP_SECONDS)
         if stage.name and "setup.sh" in files:
-            done = self.workspace.exec(system.job(_START, phase, "./setup.sh"))
+            done = self.workspace.exec(system.job(BASH, phase, "./setup.sh"))
             if not done.succeeded:
                 raise HarnessError(f"The setup.sh of {stage.name} {how_it_ended(done)}")
         for check in stage.checks:
             for left in reversed(range(check.tries)):
-                job = system.job(_START, replace(phase, seconds=check.timeout), check.command)
+                job = system.job(BASH, replace(phase, seconds=check.timeout), check.command)
                 if self.workspace.exec(job).succeeded:
                     break
                 if not left:
@@ -108,7 +106,7 @@ class ScriptShell(WorkspaceShell):
         system.as_root(f"mkdir -p {_LOGS} && chmod 777 {_LOGS}")
         self.refused |= proxy.refused
         proxy.refused, proxy.unreachable = {}, False
-        done = self.workspace.exec(system.job(_START, stage.verifier, "/tests/test.sh"))
+        done = self.workspace.exec(system.job(BASH, stage.verifier, "/tests/test.sh"))
         self.refused |= proxy.refused
         new = [] if self._excused is None else sorted(proxy.refused.keys() - {*self._excused})
         try:
@@ -116,7 +114,7 @@ class ScriptShell(WorkspaceShell):
                 raise HarnessError(f"The verifier passed its {done.ending.replace('_', ' ')}")
             rewards = parsed(*(system.get(f"{_LOGS}/reward.{kind}") for kind in ("json", "txt")))
         except HarnessError as error:
-            raise HarnessError(f"{error}{advice(self.refused)}{quoted(done)}") from None
+            raise HarnessError(f"{error}{advice(self.refused)}{quoted(output_of(done))}") from None
         if score_of(rewards) < 100 and self._excused is not None and (new or proxy.unreachable):
             cause = advice(new) or ". A host that was granted did not answer"
             raise HarnessError(f"The verifier may have failed for want of the network{cause}")
@@ -126,8 +124,3 @@ class ScriptShell(WorkspaceShell):
 def advice(hosts: Collection[str]) -> str:
     flags = " ".join(f"--network {host}" for host in sorted(hosts))
     return f". It was refused {', '.join(sorted(hosts))}. Add: {flags}" if hosts else ""
-
-
-def quoted(done: Execution) -> str:
-    lines = output_of(done).splitlines()[-12:]
-    return clip("".join(f"\n  | {line}" for line in lines), 2000)

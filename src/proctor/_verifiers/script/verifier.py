@@ -5,17 +5,16 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
-from proctor._cache.builds import cached
+from proctor._cache.builds import cached_value
 from proctor._core.errors import BrokenTaskError, HarnessError
 from proctor._core.grade import Candidate, Grade, Submission, Verdict
 from proctor._core.job import Sandbox
 from proctor._core.root import Root
 from proctor._core.script import Script
-from proctor._core.serial import from_json, to_json
 from proctor._core.shell import Shell
 from proctor._core.task import Task
+from proctor._core.text import quoted
 from proctor._core.version import VERSION
 from proctor._sandbox.workspace import FileError
 from proctor._tasks.checks import ScriptCheck
@@ -23,8 +22,6 @@ from proctor._verifiers.evaluator import Evaluator
 from proctor._verifiers.script.shell import ScriptShell, advice
 from proctor._verifiers.script.system import System
 from proctor._verifiers.verifier import Context, Probe, Verifier
-
-_FOUND = "found.json"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,12 +64,8 @@ class ScriptEvaluator(Evaluator, Verifier[ScriptCheck]):
         if check.script.unsupported:
             raise BrokenTaskError(_lack(check.script))
         task, sandbox, limits = context
-
-        def save(folder: Path) -> None:
-            (folder / _FOUND).write_text(to_json(_tried(context)))
-
         key = VERSION, check, task.reference, sandbox.root, sandbox.confinement, limits
-        return from_json(_Probed, json.loads((cached("probe", key, save) / _FOUND).read_bytes()))
+        return cached_value("probe", key, _Probed, lambda _: _tried(context))[0]
 
     def verify(
         self, check: ScriptCheck, answer: Candidate, context: Context, probe: Probe
@@ -161,8 +154,7 @@ def _by_solution(context: Context) -> tuple[Grade, tuple[str, ...]]:
         is_cut_off = shell.refused or shell.system.proxy.unreachable
         if grade.passed or (grade.score and not is_cut_off):
             return grade, tuple(shell.refused)
-        lines = f"{grade.stderr}{grade.stdout}".strip().splitlines()[-12:]
-        fault = grade.message + advice(shell.refused) + "".join(f"\n  | {s:.200}" for s in lines)
+        fault = grade.message + advice(shell.refused) + quoted(grade.stderr + grade.stdout)
         if shell.refused:
             break
     raise BrokenTaskError(f"The task's own solution fails here: {fault}")

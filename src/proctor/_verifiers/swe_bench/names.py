@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from proctor._core.grade import Reported
 from proctor._core.project import Instance, RunnerName
+from proctor._verifiers.project.runners.results import badness
 
-_BEST_FIRST = ("passed", "skipped", "missing", "failed")
 _PATH_PARAMETER = re.compile(r"(.*?)\[/(?!/)[^*]*(/[^*/]*)\]")
 _METHOD = re.compile(r"\w+ \([\w.]+\)")
 
@@ -21,7 +21,7 @@ class Lists:
         """First the listed ones, by their listed names. Then those that decide nothing."""
         by_name: dict[str, Reported] = {}
         # pytest's summary has the failures last, and the last mention wins.
-        order = sorted(tests, key=_badness) if self.runner == "pytest" else tests
+        order = sorted(tests, key=badness) if self.runner == "pytest" else tests
         for test in (test for test in order if test.required):
             for name in self._names(test.name, titles.get(test.name, "")):
                 if test.outcome != "skipped" or name not in by_name:
@@ -60,14 +60,10 @@ class Lists:
             yield from filter(None, (name, f"{method} ({owner})", f"{method} ({name})", title))
 
 
-def _badness(test: Reported) -> int:
-    return _BEST_FIRST.index(test.outcome)
-
-
 def _find(name: str, by_name: Mapping[str, Reported]) -> Reported | None:
     # After a test whose cases failed, unittest starts the next on the same line.
     if found := by_name.get(name) or by_name.get(name.rpartition(" ... ")[2]):
         return found
     is_cut = name.count("[") > name.count("]") and "::" in name
     begun = (test for each, test in by_name.items() if is_cut and each.startswith(name))
-    return max(begun, key=_badness, default=None)
+    return max(begun, key=badness, default=None)

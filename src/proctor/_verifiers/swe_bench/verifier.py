@@ -1,14 +1,12 @@
 """The evaluator of SWE-bench's rows. A reference runs only once an answer has failed."""
 
-import json
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 
 from proctor._answers.edits.kinds import EditError
-from proctor._cache.builds import cached
+from proctor._cache.builds import cached_value
 from proctor._core.errors import BrokenTaskError
 from proctor._core.files import Changes
 from proctor._core.grade import Candidate, Grade, Reported, Submission, Verdict
@@ -16,7 +14,6 @@ from proctor._core.job import Sandbox
 from proctor._core.once import Once
 from proctor._core.project import Tree
 from proctor._core.root import Root
-from proctor._core.serial import from_json
 from proctor._core.shell import Shell
 from proctor._core.task import Task
 from proctor._core.text import clip
@@ -29,13 +26,12 @@ from proctor._verifiers.project.files import Answer
 from proctor._verifiers.project.runners.runner import Outcome, Runner
 from proctor._verifiers.project.trial import Trials
 from proctor._verifiers.project.verdict import fails_outside_tests, grade_of
-from proctor._verifiers.project.verifier import ProjectEvaluator, diff_shown
+from proctor._verifiers.project.verifier import NO_CHANGE, ProjectEvaluator, with_answer
 from proctor._verifiers.swe_bench.applying import changes_of
 from proctor._verifiers.swe_bench.in_image import ImageWorkspaces
 from proctor._verifiers.swe_bench.names import Lists
 from proctor._verifiers.verifier import Context, Probe
 
-_FILE = "baseline.json"
 _MOST_BY_CHANCE = 3
 
 
@@ -70,7 +66,7 @@ class InstanceEvaluator(ProjectEvaluator):
             given = Answer({}, {}, ())
             grade = Grade(Verdict.NO_CODE, f"The patch does not apply: {error}")
         else:
-            grade = Grade(Verdict.NO_CODE, "The answer changes no file that it may change")
+            grade = NO_CHANGE
         is_reference = bool(given.judged) and submission.text == task.reference
         if given.judged:
             outcome = _run(trials, given.judged)
@@ -81,12 +77,7 @@ class InstanceEvaluator(ProjectEvaluator):
         elif outcome and not grade.passed:
             check_loading(trials, trials.run({}))
             grade = grade_of(outcome, _without_strays(trials, outcome), trials, given.judged.keys())
-        return replace(
-            grade,
-            score=0 if task.fail_fast and not grade.passed else grade.score,
-            diff=diff_shown(trials.space.files, given.whole),
-            set_aside=given.set_aside,
-        )
+        return with_answer(grade, given, trials.space)
 
     def _trials(self, context: Context) -> Trials:
         task, others = context.task, (self._runner, context.sandbox, context.limits)
@@ -105,15 +96,13 @@ class InstanceEvaluator(ProjectEvaluator):
     def _proved(self, trials: Trials, known: Outcome | None) -> _Listed:
         """What the reference shows. Raises BrokenTaskError."""
 
-        def save(folder: Path) -> None:
-            (folder / _FILE).write_text(json.dumps(asdict(_by_reference(trials, known))))
-
         def find() -> _Listed | str:
             try:
-                folder = cached("probe", key, save)
+                return cached_value("probe", key, _Listed, lambda _: _by_reference(trials, known))[
+                    0
+                ]
             except BrokenTaskError as error:
                 return str(error)
-            return from_json(_Listed, json.loads((folder / _FILE).read_bytes()))
 
         key = self._key(trials.workspaces)
         if isinstance(found := self._references.get(repr(key), find), str):

@@ -11,12 +11,16 @@ _BEST_FIRST = ("passed", "skipped", "missing", "failed")
 _MESSAGE_CHARACTERS = 1000
 
 
+def badness(test: Reported) -> int:
+    return _BEST_FIRST.index(test.outcome)
+
+
 def merged(said: Iterable[Reported]) -> tuple[Reported, ...]:
     """Of several results with one name, the worst stands. So an added pass changes nothing."""
     worst: dict[str, Reported] = {}
     for test in said:
         known = worst.get(test.name)
-        if not known or _BEST_FIRST.index(test.outcome) > _BEST_FIRST.index(known.outcome):
+        if not known or badness(test) > badness(known):
             worst[test.name] = replace(
                 test, message=clip(test.message.strip(), _MESSAGE_CHARACTERS)
             )
