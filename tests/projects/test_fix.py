@@ -106,6 +106,33 @@ def test_a_package_is_installed_with_its_dependencies_of_that_time(suite):
     assert [grades(file, sandbox=each)[0].passed for each in ("auto", "landlock")] == [True, True]
 
 
+def test_an_answer_may_keep_the_dependency_and_the_build_that_the_fix_dropped(suite):
+    source = "src/shop/__init__.py"
+    manifest = (
+        '[build-system]\nrequires = ["flit_core<4"]\nbuild-backend = "flit_core.buildapi"\n'
+        '[project]\nname = "shop"\nversion = "1.4"\ndescription = "A shop"\n'
+    )
+    fix = {"pyproject.toml": manifest, source: PACKAGE_FIX[source].replace("import six", "")}
+    file = suite(PACKAGE, PACKAGE_FIX | fix, environment="project")
+    answer = {"task_id": "t", "reply": f"{source}\n```python\n{PACKAGE_FIX[source]}```"}
+    with proctor.Grader(prepare=True, quiet=True) as grader:
+        [grade] = grader.grade(file, [answer])
+    assert grade.passed, grade.message
+
+
+def test_an_answer_may_keep_the_npm_package_that_the_fix_dropped(suite):
+    need("npm")
+    source = "exports.total = () => require('is-number')(1) + 0;\n"
+    test = "require('node:test')('total', () => require('assert').equal(require('..').total(), 2));"
+    before = {"package.json": '{"dependencies": {"is-number": "7"}}', "index.js": source}
+    after = {"package.json": "{}", "index.js": "exports.total = () => 2;\n", "test/a.test.js": test}
+    file = suite(before, after, environment="project", runner="node")
+    answer = {"task_id": "t", "reply": f"index.js\n```js\n{source.replace('+ 0', '+ 1')}```"}
+    with proctor.Grader(prepare=True, quiet=True) as grader:
+        [grade] = grader.grade(file, [answer])
+    assert grade.passed, grade.message
+
+
 @pytest.mark.parametrize("version", ["3.6", "3.8"])
 def test_a_task_names_its_python(suite, version):
     test = f"{TEST}def test_python(): import sys; assert sys.version.startswith('{version}.')\n"

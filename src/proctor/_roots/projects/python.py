@@ -28,7 +28,6 @@ from proctor._sandbox import open_sandbox
 from proctor._sandbox.workspace import Workspace
 from proctor._trees.checkouts import PROJECT, checkout
 
-_LEGACY = {"requires": ["setuptools", "wheel"], "build-backend": "setuptools.build_meta:__legacy__"}
 # Earlier build tools cannot install a project in place.
 _EARLIEST_TOOLS = "2023-10-01"
 _RUNNERS = {"pytest": "pytest", "django": "django"}
@@ -83,7 +82,7 @@ class PythonProject(Pip):
 
     def _prepare_build(self, lists: Lists, install: InstallOptions) -> Message:
         """Returns its package's metadata."""
-        system = _LEGACY | lists.pyproject.get("build-system", {})
+        system = lists.build_system
         flags = (f"--target={self._tools}", *self._as_of(_EARLIEST_TOOLS))
         self._add(install, ["pip", *valid(system["requires"])], *flags)
         backend = (system["build-backend"], *system.get("backend-path", ()))

@@ -12,6 +12,7 @@ from proctor._core.files import Files
 from proctor._core.requirements import pip_package
 from proctor._core.text import decode
 
+_LEGACY = {"requires": ["setuptools", "wheel"], "build-backend": "setuptools.build_meta:__legacy__"}
 _FOR_TESTS = re.compile(r"(?i)(?:unit[-_]?)?test(?:s|ing)?")
 _FOR_DEVELOPERS = re.compile(r"(?i)dev(?:el|elop|elopment)?")
 _LIST = re.compile(
@@ -28,6 +29,10 @@ class Lists:
         self.groups: Mapping[str, Any] = self.pyproject.get("dependency-groups", {})
         self._tools = self.pyproject.get("tool", {})
         self._poetry = self._tools.get("poetry", {})
+
+    @property
+    def build_system(self) -> dict[str, Any]:
+        return {**_LEGACY, **self.pyproject.get("build-system", {})}
 
     @property
     def is_package(self) -> bool:

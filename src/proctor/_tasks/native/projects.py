@@ -17,6 +17,7 @@ from proctor._core.project import Project, RunnerName, Tree
 from proctor._core.secrets import holds_credentials
 from proctor._core.task import Task
 from proctor._core.text import encode
+from proctor._roots.projects.dropped import with_dropped
 from proctor._roots.projects.manifests import source_of
 from proctor._tasks.checks import checks_nothing
 from proctor._tasks.formats.json_file import unless_json
@@ -184,7 +185,7 @@ def _with_source(task: Task, row: Mapping[str, Any], commit: Commit | None) -> T
         else:
             files = read_tree(task.files) | read_tree(task.project.hidden)
             source = source_of(tree_of(files), task.project.runner, None, None)
-    return replace(task, environment=replace(needs, project=source))
+    return replace(task, environment=with_dropped(replace(needs, project=source), task.files))
 
 
 def _without_answers(tree: Tree | None, reference: str | None, around: SuiteFolder) -> Tree | None:
