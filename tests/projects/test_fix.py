@@ -99,6 +99,14 @@ def test_a_broken_task_explains_itself_once(suite, line, advice):
     assert "| ERROR tests/test_total.py" in done.stdout + done.stderr
 
 
+def test_must_pass_leaves_an_old_failure_out_of_a_folder_unless_it_names_it(suite):
+    stale = {"tests/test_old.py": "def test_stale(): assert False\n"}
+    [grade] = grades(suite(SOURCE | stale, MENDED | TOTAL, must_pass=["tests/"]))
+    assert grade.passed, grade.message
+    [grade] = grades(suite(SOURCE, MENDED, must_pass=["tests/", "test_stale"]))
+    assert grade.broken_task
+
+
 def test_a_package_is_installed_with_its_dependencies_of_that_time(suite):
     file = suite(PACKAGE, PACKAGE_FIX, environment="project")
     [prepared] = proctor.prepare(file, quiet=True)

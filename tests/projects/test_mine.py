@@ -67,6 +67,7 @@ def test_fixes_are_kept_and_each_other_commit_has_its_reason(shop):
     )
     assert merged.prompt.endswith("- shop.py: `def rounded(cents, step=5)`")
     assert prompts.VAGUE in merged.tags
+    assert tax.project.must_pass == ("tests/test_tax.py::test_tax", "tests/")
     assert proctor.validate("ours.yaml", quiet=True).ok
 
     breaking = {"task_id": tax.id, "reply": "shop.py\n```\ndef total(cents): return 120\n```"}

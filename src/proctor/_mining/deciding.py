@@ -46,7 +46,11 @@ def deciding_tests(task: Task, grade: Callable[[Submission], Grade]) -> tuple[li
     passing = {test.name for test in before.tests if test.outcome == "passed"}
     required = [test.name for test in after.tests if test.required]
     mended = [name for name in required if name not in passing]
-    others = [t.name for t in after.tests if not t.required and t.outcome != "skipped"]
+    # One that has always failed is left out by itself, so its file can still be named as a whole.
+    stale = {t.name for t in before.tests if t.outcome == "failed"}
+    stale &= {t.name for t in after.tests if t.outcome == "failed"}
+    unrequired = (t.name for t in after.tests if not t.required and t.outcome != "skipped")
+    others = [name for name in unrequired if name not in stale]
     # A name that changes between runs must not be written down.
     named = list(dict.fromkeys(_steady(name, before.tests) for name in mended))
     if len(named) > _MOST_NAMED:

@@ -64,11 +64,14 @@ def _by_reference(trials: Trials, found: Baseline, untouched: Outcome) -> Baseli
     before = _passes(untouched.tests or (), found)
     own = [test for test in first.tests if not _is_brought(test.name, before, found, trials)]
     passes = [_passes(run, found) for run in runs]
-    counted = _chosen(trials.space.project.must_pass, own)
-    keys = list(dict.fromkeys(found.key_of(test.name) for test in counted))
+    wanted = trials.space.project.must_pass
+    groups = [[found.key_of(test.name) for test in each] for each in _chosen(wanted, own)]
+    keys = list(dict.fromkeys(key for group in groups for key in group))
     unsteady = [key for key in keys if passes[0].get(key, False) != passes[1].get(key, False)]
     failed = [key for key in keys if not (passes[0].get(key) or key in unsteady)]
-    old = _already_failing(trials, found, failed) if not trials.space.project.must_pass else set()
+    old = _already_failing(trials, found, failed)
+    # A name in `must_pass` asks for at least one test.
+    old -= {key for group in groups if wanted and old.issuperset(group) for key in group}
     required = [key for key in keys if key not in old and key not in unsteady]
     expected = {found.key_of(t.name) for t in first.tests if t.message == EXPECTED_FAILURE}
     stood_in = {
@@ -97,14 +100,14 @@ def _by_reference(trials: Trials, found: Baseline, untouched: Outcome) -> Baseli
     return found
 
 
-def _chosen(wanted: Sequence[str], tests: Sequence[Reported]) -> list[Reported]:
-    """Without those that are skipped, unless a name in `must_pass` would be left with none."""
+def _chosen(wanted: Sequence[str], tests: Sequence[Reported]) -> list[list[Reported]]:
+    """For each name in `must_pass`. Without those that are skipped, unless none would be left."""
     if not wanted:
-        return [test for test in tests if test.outcome != "skipped"]
+        return [[test for test in tests if test.outcome != "skipped"]]
     by_name, chosen = {test.name: test for test in tests}, []
     for each in wanted:
         named = [by_name[name] for name in Index(by_name).find(each)] or [Reported(each, "missing")]
-        chosen += [test for test in named if test.outcome != "skipped"] or named
+        chosen.append([test for test in named if test.outcome != "skipped"] or named)
     return chosen
 
 
