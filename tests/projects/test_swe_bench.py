@@ -129,6 +129,13 @@ def test_a_task_whose_reference_fails_is_unscored(shop):
     assert (row["verdict"], row["broken_task"]) == ("harness_error", True)
 
 
+def test_a_task_that_needs_the_network_names_the_flag(shop):
+    shop(patch=shop.patch({"shop.py": f"{MENDED}raise OSError(101, 'Network is unreachable')\n"}))
+    [row] = graded(None)
+    assert row["broken_task"]
+    assert "--network public" in row["message"]
+
+
 def with_agent(*steps, **options):
     with ScriptedServer(following(*steps)) as server:
         run = proctor.run("rows.jsonl", "m", base_url=server.url, agent="basic", **options)

@@ -29,12 +29,13 @@ _OLD_TOOLCHAIN = re.compile(
     r"(?:go\.mod |module )requires [gG]o (?:>= )?[\d.]+|rustc [\d.]+ is not supported"
     r"|requires rustc [\d.]+|feature `edition\d+` is required"
 )
+_NO_NETWORK = r"name resolution|Network is unreachable|getaddrinfo|ENOTFOUND|EAI_AGAIN|tcp: lookup"
 # What the output says, and what to do about it.
 _ADVICE = {
     r"PackageNotFoundError|DistributionNotFound|No module named '[\w.]*_version'": (
         "The project must be installed. Give the task `environment: project`."
     ),
-    r"name resolution|Network is unreachable|getaddrinfo|ENOTFOUND|EAI_AGAIN|dial tcp: lookup": (
+    _NO_NETWORK: (
         "A test needs the network, which a workspace lacks. Leave it out with `must_pass`."
     ),
     r"not a git repository": "A test needs the git history. Leave it out with `must_pass`.",
@@ -55,6 +56,10 @@ def explained(head: str, outcome: Outcome, space: ProjectFiles) -> str:
         advice = "Mend the reference, or name the tests that decide in `must_pass`."
     printed = quoted(decode(execution.stdout + b"\n" + execution.stderr), _LINES_QUOTED)
     return "\n".join(filter(None, [head, advice])) + printed
+
+
+def wanted_the_network(outcome: Outcome) -> bool:
+    return bool(re.search(_NO_NETWORK, _all_said(outcome)))
 
 
 def check_loading(trials: Trials, untouched: Outcome) -> None:

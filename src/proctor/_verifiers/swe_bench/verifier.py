@@ -21,7 +21,7 @@ from proctor._tasks.checks import ProjectCheck
 from proctor._trees import commits
 from proctor._verifiers.project.agent_shell import project_shell
 from proctor._verifiers.project.baseline import Baseline
-from proctor._verifiers.project.diagnosis import check_loading
+from proctor._verifiers.project.diagnosis import check_loading, wanted_the_network
 from proctor._verifiers.project.files import Answer
 from proctor._verifiers.project.runners.runner import Outcome, Runner
 from proctor._verifiers.project.trial import Trials
@@ -173,4 +173,5 @@ def _by_reference(trials: Trials, known: Outcome | None) -> _Listed:
         if sum(t.required and t.outcome != "passed" for t in grade.tests) > _MOST_BY_CHANCE:
             break
     head = f"The task's own reference fails here ({grade.verdict}: {clip(grade.message, 500)})"
-    raise BrokenTaskError(head)
+    advice = ". Its tests need the network. Add: --network public"
+    raise BrokenTaskError(head + advice * wanted_the_network(outcome))
