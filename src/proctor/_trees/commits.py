@@ -34,14 +34,19 @@ class Entry(NamedTuple):
 _latest: Mapping[Entry, bytes] = {}
 
 
-_with_gaps: set[str] = set()
+# By the name of a tree that may have gaps: the files that its clone lacks.
+_gaps: dict[str, list[str]] = {}
 _MOST_GAPS = 10
 
 
 def allow_gaps(tree: Tree | None) -> None:
     """A mirror may lack a few large files. Only a task with a reference can tell if they matter."""
     if tree and tree.commit:
-        _with_gaps.add(tree.commit)
+        _gaps.setdefault(tree.commit, [])
+
+
+def gaps_in(tree: Tree | None) -> list[str]:
+    return _gaps.get(tree.commit or "", []) if tree else []
 
 
 def register(origins: Mapping[str, Origin]) -> None:
@@ -73,8 +78,9 @@ def listing(repo: Path, name: str, *, is_limited: bool = True) -> dict[str, Entr
         known = _latest
         sizes = _sizes(repo, {path: each for path, each in found.items() if each not in known})
         if lacking := [path for path in sizes if sizes[path] is None]:
-            if name not in _with_gaps or len(lacking) > _MOST_GAPS:
+            if name not in _gaps or len(lacking) > _MOST_GAPS:
                 raise ValueError(f"the clone lacks the content of {lacking[0]}. Make a full one")
+            _gaps[name] = lacking
             found = {path: entry for path, entry in found.items() if path not in lacking}
         check_size(
             len(found),

@@ -16,14 +16,14 @@ from proctor._core.project import Tree
 from proctor._core.root import Root
 from proctor._core.shell import Shell
 from proctor._core.task import Task
-from proctor._core.text import clip
+from proctor._core.text import clip, quoted
 from proctor._tasks.checks import ProjectCheck
 from proctor._trees import commits
 from proctor._verifiers.project.agent_shell import project_shell
 from proctor._verifiers.project.baseline import Baseline
 from proctor._verifiers.project.diagnosis import check_loading, wanted_the_network
 from proctor._verifiers.project.files import Answer
-from proctor._verifiers.project.runners.runner import Outcome, Runner
+from proctor._verifiers.project.runners.runner import Outcome, Runner, output_of
 from proctor._verifiers.project.trial import Trials
 from proctor._verifiers.project.verdict import fails_outside_tests, grade_of
 from proctor._verifiers.project.verifier import NO_CHANGE, ProjectEvaluator, with_answer
@@ -173,5 +173,8 @@ def _by_reference(trials: Trials, known: Outcome | None) -> _Listed:
         if sum(t.required and t.outcome != "passed" for t in grade.tests) > _MOST_BY_CHANCE:
             break
     head = f"The task's own reference fails here ({grade.verdict}: {clip(grade.message, 500)})"
-    advice = ". Its tests need the network. Add: --network public"
-    raise BrokenTaskError(head + advice * wanted_the_network(outcome))
+    if gaps := commits.gaps_in(task.files):
+        head += f". The clone lacks the content of {', '.join(gaps)}. Make a full one"
+    elif wanted_the_network(outcome):
+        head += ". Its tests need the network. Add: --network public"
+    raise BrokenTaskError(head + quoted(output_of(outcome.execution)))
