@@ -141,6 +141,19 @@ def test_an_answer_may_keep_the_npm_package_that_the_fix_dropped(suite):
     assert grade.passed, grade.message
 
 
+def test_node_projects_share_an_environment_or_else_its_files(suite):
+    need("npm")
+    folders = []
+    for at, keys in enumerate([{}, {"scripts": {"lint": "true"}}, {"name": "other"}]):
+        manifest = json.dumps({"devDependencies": {"is-number": "7"}, **keys})
+        before, after = {"package.json": manifest, "index.js": "0"}, {"index.js": f"{at + 1}"}
+        file = suite(before, after, environment="project", runner="node")
+        folders += [each.folder for each in proctor.prepare(file, quiet=True)]
+    assert folders[0] == folders[1] != folders[2]
+    one, other = (each / "project/node_modules/is-number/index.js" for each in folders[1:])
+    assert one.samefile(other)
+
+
 @pytest.mark.parametrize("version", ["3.6", "3.8"])
 def test_a_task_names_its_python(suite, version):
     test = f"{TEST}def test_python(): import sys; assert sys.version.startswith('{version}.')\n"

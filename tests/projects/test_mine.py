@@ -196,7 +196,8 @@ def test_rusts_tests_in_the_source_of_a_member_are_the_tasks(tmp_path, monkeypat
     commit(tmp_path / "shop", start)
     fixed = rust(new, "tax(0) == 0", "tax(100) == 100 + rate()")
     commit(tmp_path / "shop", {path: fixed}, "Prices leave out the tax of a fifth")
-    [kept] = proctor.mine("shop", "ours.yaml", quiet=True).kept
+    git(tmp_path, "clone", "--quiet", "--bare", "shop", "shop.git")
+    [kept] = proctor.mine("shop.git", "ours.yaml", quiet=True).kept
     [task] = proctor.load_suite("ours.yaml").tasks
     assert task.prompt.endswith(f"names:\n- {path}: `pub fn rate() -> i32`")
 

@@ -104,7 +104,8 @@ def _adds_inline_tests(repo: Path, change: Change) -> bool:
     rust = [path for path in change.source if path.endswith(".rs")]
     if not (rust and change.parents):
         return False
-    old, new = (f"{commit}:./" for commit in (change.parents[0], change.hash))
+    prefix = git_line(repo, "rev-parse", "--show-prefix")
+    old, new = (f"{commit}:{prefix}" for commit in (change.parents[0], change.hash))
     return bool(_INLINE_TEST.search(patch_between(repo, old, new, rust)))
 
 

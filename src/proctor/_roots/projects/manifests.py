@@ -1,8 +1,10 @@
 """The files that say what a project depends on."""
 
 import hashlib
+import json
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from proctor._core.files import Files, Link
@@ -35,7 +37,13 @@ ECOSYSTEMS: dict[RunnerName, Ecosystem] = {
     "go": "go",
     "cargo": "rust",
 }
-_LOCKS = {"uv.lock", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.mod"}
+_LOCKS = {
+    *("uv.lock", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock"),
+    *("go.mod", "Cargo.lock"),
+}
+_OF_AN_INSTALL = re.compile(
+    r"name|bin|workspaces|overrides|resolutions|pnpm|(?i:.*dependencies.*)|os|cpu"
+)
 _REQUIRES_PYTHON = re.compile(
     r"""(?:requires-python|python_requires)\s*=\s*["']?([<>=!~][^"'\n]*)"""
 )
@@ -55,10 +63,7 @@ def source_of(
     found = manifests_in(files, ecosystems)
     digest = hashlib.sha256(repr((runner, _LOCKS.isdisjoint(found) and date)).encode())
     for path, content in found.items():
-        # A release changes no dependency.
-        is_own = path in ("package.json", "pyproject.toml", "setup.cfg")
-        text = _OWN_VERSION.sub(b"", content, count=1) if is_own else content
-        digest.update(repr((path, bytes(text))).encode())
+        digest.update(repr((path, _deciding(path, content))).encode())
     declaring = b"\n".join(
         found.get(name, b"") for name in ("pyproject.toml", "setup.cfg", "setup.py")
     )
@@ -66,6 +71,15 @@ def source_of(
     go = re.search(r"(?m)^go (\d+\.\d+)", decode(found.get("go.mod", b"")))
     wanted = python[1].strip() if python else "", go[1] if go else ""
     return Source(files, ecosystems, digest.hexdigest(), *wanted, runner, date, version)
+
+
+def _deciding(path: str, content: bytes) -> object:
+    """Of a manifest, what decides its dependencies. A release or a script changes none."""
+    if path == "package.json":
+        with suppress(ValueError, AttributeError):
+            return {k: v for k, v in json.loads(content).items() if _OF_AN_INSTALL.fullmatch(k)}
+    is_own = path in ("pyproject.toml", "setup.cfg")
+    return bytes(_OWN_VERSION.sub(b"", content, count=1) if is_own else content)
 
 
 def manifests_in(files: Tree, ecosystems: Iterable[Ecosystem]) -> dict[str, bytes]:

@@ -17,6 +17,7 @@ from proctor._roots.installer import InstallOptions
 from proctor._roots.npm import Npm
 from proctor._roots.prepared import Installed
 from proctor._roots.projects.manifests import lay_out, manifests_in
+from proctor._roots.sharing import share_files
 from proctor._trees.checkouts import PROJECT
 
 _PLACE = re.compile(r"""(?:\b(?:file|link|portal):|(?<=["']))((?:\.\./|(?<=:)[/~])[^\s"']*)""")
@@ -40,6 +41,11 @@ class NodeProject(Npm):
         return replace(root, node_project=self._project)
 
     def _install(self, install: InstallOptions) -> Installed:
+        installed = self._fill(install)
+        share_files(self._project, self.folder.parent.glob(f"{self.kind}-*/{PROJECT}"))
+        return installed
+
+    def _fill(self, install: InstallOptions) -> Installed:
         files = manifests_in(self._source.files, ["node"])
         if "package.json" not in files:
             raise SetupError(f"Cannot build {self.title}, as it has no package.json.")
