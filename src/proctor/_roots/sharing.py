@@ -7,7 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 # It marks a file as complete. Bytecode names its source's date, so that must be the same in all.
-_DATE = 1_600_000_000
+# It is before a task's own files, or Cython would take all that was built from them for outdated.
+_DATE = 900_000_000
 
 
 def share_files(folder: Path, alike: Iterable[Path]) -> dict[Path, Path]:
