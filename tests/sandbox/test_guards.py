@@ -379,6 +379,21 @@ def test_the_root_of_a_system_gains_nothing_by_leaving_its_root_or_by_mounting(s
     assert grade.verdict == "passed", grade
 
 
+def test_a_system_has_short_access_control_lists_where_it_has_users(system):
+    body = """
+        import struct
+        def grant(users):
+            named = [(2, 4, user) for user in users]
+            entries = [(1, 6, 0), *named, (4, 0, 0), (16, 4, 0), (32, 0, 0)]
+            packed = b''.join(struct.pack('HHI', *each) for each in entries)
+            os.setxattr('/shared', 'system.posix_acl_access', struct.pack('I', 2) + packed)
+        open('/shared', 'w')
+        grant(range(1000, 1000 + {}))
+    """
+    assert (system.execute(body.format(1), "workspace").verdict == "passed") != bool(system.gaps)
+    assert system.execute(body.format(100), "workspace").verdict != "passed"
+
+
 def test_nothing_of_a_system_outlives_it(system):
     assert not leaves_a_process(system, "workspace")
     assert (

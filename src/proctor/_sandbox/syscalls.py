@@ -38,10 +38,13 @@ _ONLY_IN_NAMESPACES = """
     inotify_init inotify_init1 inotify_add_watch inotify_rm_watch
 """
 # Callers expect these to be missing from some file systems.
-_UNSUPPORTED = """
-    fallocate getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr
-    setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr
+_ATTRIBUTE_CALLS = """
+    getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr
+    removexattr lremovexattr fremovexattr
 """
+_SET_ATTRIBUTE = "setxattr lsetxattr fsetxattr"
+# Room for an access control list of 60 entries. No limit on the disk counts one.
+_LARGEST_ATTRIBUTE = 512
 _SIGNALS = "kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo"
 
 # Whole projects and agents use these too.
@@ -75,7 +78,7 @@ _TCP_AND_UDP = (
 
 
 class _Policy:
-    def __init__(self, faked: str = "") -> None:
+    def __init__(self, faked: str = "", *, has_attributes: bool = False) -> None:
         # Imported here because it raises when the system's libseccomp is missing.
         import pyseccomp
 
@@ -84,6 +87,11 @@ class _Policy:
         self._filter.set_attr(pyseccomp.Attr.ACT_BADARCH, pyseccomp.KILL_PROCESS)
         self._faked = faked.split()
         self.fail(0, faked)
+        if has_attributes:
+            self.allow(_ATTRIBUTE_CALLS)
+            self.allow(_SET_ATTRIBUTE, (3, (1 << 64) - _LARGEST_ATTRIBUTE, 0))
+        else:
+            self.fail(errno.EOPNOTSUPP, f"{_ATTRIBUTE_CALLS} {_SET_ATTRIBUTE}")
 
     def add(self, action: int, names: str, *conditions: tuple[int, int, int]) -> None:
         """Each condition is an argument's position, a mask, and the masked value."""
@@ -112,7 +120,7 @@ class _Policy:
 
 def _common(policy: _Policy) -> _Policy:
     policy.allow(_ORDINARY)
-    policy.fail(errno.EOPNOTSUPP, _UNSUPPORTED)
+    policy.fail(errno.EOPNOTSUPP, "fallocate")
     policy.fail(0, "setpriority sched_setscheduler sched_setparam sched_setaffinity")
     policy.allow("clone", (0, _NEW_NAMESPACE_OR_SIBLING, 0))
     policy.allow("prlimit64", (0, _INT, 0))
@@ -142,7 +150,7 @@ def session_filter() -> bytes:
 @functools.cache
 def system_filter(*, one_id: bool) -> bytes:
     """With one id, the calls that would need another succeed and do nothing."""
-    policy = _in_sessions(_Policy(faked=_CHANGE_USER * one_id))
+    policy = _in_sessions(_Policy(faked=_CHANGE_USER * one_id, has_attributes=not one_id))
     # Only the worker has the capability that `setns` needs.
     policy.allow("setfsuid setfsgid setns shmat shmdt shmctl")
     policy.allow("shmget", (1, (1 << 64) - _LARGEST_SEGMENT, 0))
