@@ -4,6 +4,7 @@ import posixpath
 import re
 import tomllib
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from proctor._core.project import Ecosystem, RunnerName, Tree
@@ -37,12 +38,21 @@ class Package(NamedTuple):
 
 def package_of(change: Change, tree: Tree, runner: RunnerName | None) -> Package | None:
     """None where no known runner is found."""
-    suffixes = (posixpath.splitext(path)[1] for path in change.tests or change.source)
+    kinds = [ECOSYSTEMS[runner]] if runner else [*_kind(change.tests), *_kind(change.source)]
+    found = (_package(kind, change, tree, runner) for kind in dict.fromkeys(kinds or ["python"]))
+    return next(filter(None, found), None)
+
+
+def _kind(paths: Sequence[str]) -> list[Ecosystem]:
+    """That of most of them, if any has one."""
+    suffixes = (posixpath.splitext(path)[1] for path in paths)
     kinds = Counter(_BY_SUFFIX[each] for each in suffixes if each in _BY_SUFFIX)
-    kinds = kinds or Counter(
-        _BY_SUFFIX.get(posixpath.splitext(p)[1], "python") for p in change.source
-    )
-    kind = ECOSYSTEMS.get(runner or "pytest", "python") if runner else kinds.most_common(1)[0][0]
+    return [kind for kind, _ in kinds.most_common(1)]
+
+
+def _package(
+    kind: Ecosystem, change: Change, tree: Tree, runner: RunnerName | None
+) -> Package | None:
     paths, shared = paths_of(tree), posixpath.commonpath([*change.source, *change.tests])
     around = sorted(folders_of([f"{shared}/"]) | {""}, key=len, reverse=True)
     homes = [f for f in around if any(posixpath.join(f, m) in paths for m in MARKS[kind])]

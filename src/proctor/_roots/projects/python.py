@@ -17,7 +17,7 @@ from proctor._core.errors import SetupError
 from proctor._core.job import Job, Limits
 from proctor._core.project import Source
 from proctor._core.root import Root
-from proctor._core.text import clip, decode
+from proctor._core.text import decode, quoted
 from proctor._roots.installer import InstallOptions
 from proctor._roots.pip import Pip
 from proctor._roots.projects.manifests import lay_out, manifests_in
@@ -30,7 +30,8 @@ from proctor._trees.checkouts import PROJECT, checkout
 
 # Earlier build tools cannot install a project in place.
 _EARLIEST_TOOLS = "2023-10-01"
-_RUNNERS = {"pytest": "pytest", "django": "django"}
+# What each runner needs, and from when on that could be had.
+_RUNNERS = {"pytest": ("pytest>=3.5", "2018-04-01"), "django": ("django", "")}
 # For builds that would ask git, of which a workspace has no history.
 VERSION_VARIABLES = (
     *("SETUPTOOLS_SCM_PRETEND_VERSION", "PDM_BUILD_SCM_VERSION", "PBR_VERSION"),
@@ -75,9 +76,10 @@ class PythonProject(Pip):
                 self._add_listed(lists, own, install)
         except (ValueError, AttributeError, TypeError) as error:
             raise SetupError(f"Cannot build {self.title}: {error}") from None
-        runner = _RUNNERS.get(self._source.runner or "")
-        if runner and runner != canonicalize_name(own.get("Name", "")):
-            self._add(install, [runner], *self._as_of())
+        runner = self._source.runner or ""
+        if runner in _RUNNERS and runner != canonicalize_name(own.get("Name", "")):
+            wanted, earliest = _RUNNERS[runner]
+            self._add(install, [wanted], *self._as_of(earliest))
         self._add(install, self._asked)
 
     def _prepare_build(self, lists: Lists, install: InstallOptions) -> Message:
@@ -108,8 +110,11 @@ class PythonProject(Pip):
             done = place.exec(Job(argv, limits=limits))
         with suppress(ValueError):
             return json.loads(done.report)
-        said = "\n".join(decode(done.stdout + done.stderr).strip().splitlines()[-15:])
-        raise SetupError(f"Cannot build {self.title}, as its own build fails:\n{clip(said, 2000)}")
+        said = decode(done.stdout + done.stderr).strip()
+        cause = said.rpartition("\n")[2]
+        raise SetupError(
+            f"Cannot build {self.title}, as its own build fails: {cause:.200}{quoted(said)}"
+        )
 
     def _locked(self, files: dict[str, bytes], lists: Lists, install: InstallOptions) -> list[str]:
         with tempfile.TemporaryDirectory(prefix="proctor-") as name:
