@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from proctor._core.project import Ecosystem, RunnerName, Tree
 from proctor._core.text import decode
@@ -39,7 +39,9 @@ class Package(NamedTuple):
 def package_of(change: Change, tree: Tree, runner: RunnerName | None) -> Package | None:
     """None where no known runner is found."""
     kinds = [ECOSYSTEMS[runner]] if runner else [*_kind(change.tests), *_kind(change.source)]
-    found = (_package(kind, change, tree, runner) for kind in dict.fromkeys(kinds or ["python"]))
+    # C alone is taken for an extension of Python.
+    kinds = kinds or ["python"]
+    found = (_package(kind, change, tree, runner) for kind in kinds)
     return next(filter(None, found), None)
 
 
@@ -56,20 +58,31 @@ def _package(
     paths, shared = paths_of(tree), posixpath.commonpath([*change.source, *change.tests])
     around = sorted(folders_of([f"{shared}/"]) | {""}, key=len, reverse=True)
     homes = [f for f in around if any(posixpath.join(f, m) in paths for m in MARKS[kind])]
-    # A workspace's members take their settings and their tools from its root.
-    for folder in (homes[::-1] if kind == "rust" else homes) or [""]:
+    if kind == "rust" and homes:
+        return _crate(homes, change, tree)
+    for folder in homes or [""]:
         if found := runner or _runner(kind, folder, change, tree):
-            chosen = _cargo_members(folder, change, tree) if found == "cargo" else ()
-            return Package(folder, found, bool(homes), chosen)
+            return Package(folder, found, bool(homes))
     return None
 
 
-def _cargo_members(root: str, change: Change, tree: Tree) -> tuple[str, ...]:
-    """By itself, `cargo test` passes over the members of a workspace that is a package too."""
-    folders = folders_of([*change.source, *change.tests]) - folders_of([f"{root}/"])
-    manifests = read_some(tree, [f"{folder}/Cargo.toml" for folder in folders]).values()
-    names = (tomllib.loads(decode(each)).get("package", {}).get("name") for each in manifests)
-    return tuple(f"--package={name}" for name in names if name)
+def _crate(homes: Sequence[str], change: Change, tree: Tree) -> Package:
+    """A member takes its settings from its workspace, whose `cargo test` may pass over it."""
+
+    def manifest(folder: str) -> dict[str, Any]:
+        found = read_some(tree, [posixpath.join(folder, "Cargo.toml")])
+        return tomllib.loads(decode(b"".join(found.values())))
+
+    root = next((home for home in homes if "workspace" in manifest(home)), None)
+    if root is None:
+        return Package(homes[0], "cargo", True)
+    names = set()
+    for path in (*change.source, *change.tests):
+        around = sorted(folders_of([path]) - folders_of([root]) | {root}, key=len, reverse=True)
+        own = next(each for each in map(manifest, around) if each)
+        if "package" in own and ("workspace" not in own or own == manifest(root)):
+            names.add(own["package"].get("name"))
+    return Package(root, "cargo", True, tuple(sorted(f"--package={name}" for name in names)))
 
 
 def _runner(kind: Ecosystem, folder: str, change: Change, tree: Tree) -> RunnerName | None:

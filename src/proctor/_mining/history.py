@@ -20,7 +20,9 @@ SOURCE = (
 
 _PAGE = 200
 _MOST_SOURCE_FILES, _MOST_MERGED = 20, 20
-_NOT_THE_PRODUCT = re.compile(r"(^|/)_?(docs?|examples?|benchmarks?|benches|\.github)/|^setup\.py$")
+_NOT_THE_PRODUCT = re.compile(
+    r"(^|/)_?(docs?|examples?|benchmarks?|benches|fuzz|\.github)/|^setup\.py$"
+)
 _INLINE_TEST = re.compile(rb"(?m)^\+\s*(#\[(\w+::)?test\b|assert\w*!)")
 _FORMAT = "--format=%x01%H %cs %P%x02%B%x02"
 _MERGE_HEAD = re.compile(r"\AMerge (pull request|branch|remote-tracking branch) .*\n*")
