@@ -78,6 +78,25 @@ def test_fixes_are_kept_and_each_other_commit_has_its_reason(shop):
     )
 
 
+def test_a_prompt_gets_the_message_and_the_method_that_the_tests_need(shop):
+    cart = "class Cart:\n    def clear(self): pass\nclass Till:\n    cents = 0\n"
+    stamped = "import pytest, time\n@pytest.mark.parametrize('at', [time.time()])\n"
+    commit(shop, {"cart.py": cart, "tests/test_time.py": f"{stamped}def test_time(at): pass\n"})
+    method = "    def clear(self, key):\n        raise KeyError(f'{key} does not open this till')\n"
+    test = (
+        "import cart, pytest\ndef test_key():\n"
+        "    with pytest.raises(KeyError, match='5 does not open this till'):\n"
+        "        cart.Till().clear(5)\n"
+    )
+    commit(shop, {"cart.py": cart + method, "tests/test_till.py": test}, "Lock it")
+    [kept] = proctor.mine("shop", "ours.yaml", limit=1, quiet=True).kept
+    assert kept.fail_to_pass == ("tests/test_till.py::test_key",)
+    assert proctor.load_suite("ours.yaml").tasks[0].prompt == (
+        "Lock it\n\nThe tests use these new names:\n- cart.py: `def clear(self, key)`\n\n"
+        "The tests expect these texts:\n- `does not open this till`"
+    )
+
+
 def add_fix(repo, name):
     test = f"import {name}\ndef test_{name}(): assert {name}.VALUE\n"
     commit(repo, {f"{name}.py": "VALUE = 1\n", f"tests/test_{name}.py": test}, f"Add {name}")

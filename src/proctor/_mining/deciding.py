@@ -1,12 +1,14 @@
 """Trying a commit as a task: which tests fail before it, and pass after it, every time."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from proctor._core.grade import Grade, Reported, Submission
 from proctor._core.task import Task
-from proctor._verifiers.project.names import Index
+from proctor._mining.needs import added_tests
+from proctor._verifiers.project.names import Index, family_of
 
 _MOST_NAMED = 20
 _BOUNDARY = re.compile(r"::|/| > |\.(?=\w)(?!(?:py|go|rs|[cm]?[jt]sx?|test|spec)\b)")
@@ -45,7 +47,16 @@ def deciding_tests(task: Task, grade: Callable[[Submission], Grade]) -> tuple[li
         )
     passing = {test.name for test in before.tests if test.outcome == "passed"}
     required = [test.name for test in after.tests if test.required]
-    mended = [name for name in required if name not in passing]
+    # A case whose name changes between runs has passed before, under another.
+    renamed = Counter(map(family_of, passing.difference(test.name for test in after.tests)))
+    known = {test.name for test in before.tests}
+    fresh = Counter(family_of(name) for name in required if name not in known)
+    steady = {family for family in fresh if fresh[family] == renamed[family]}
+    mended = [
+        name
+        for name in required
+        if name not in passing and (name in known or family_of(name) not in steady)
+    ]
     # One that has always failed is left out by itself, so its file can still be named as a whole.
     stale = {t.name for t in before.tests if t.outcome == "failed"}
     stale &= {t.name for t in after.tests if t.outcome == "failed"}
@@ -55,6 +66,10 @@ def deciding_tests(task: Task, grade: Callable[[Submission], Grade]) -> tuple[li
     named = list(dict.fromkeys(_steady(name, before.tests) for name in mended))
     if len(named) > _MOST_NAMED:
         named = list(dict.fromkeys(re.sub(r"(?s)\[.*\]$", "", name) for name in named))
+    if len(named) > _MOST_NAMED:
+        # Where nothing loads before the fix, the tests that it brings say the most.
+        added = added_tests(task)
+        named = [name for name in named if _BOUNDARY.split(name)[-1] in added] or named
     among_others = Index(others).find
     named = [name for name in named[:_MOST_NAMED] if not among_others(name)]
     is_whole = {*named} >= {*required}
@@ -78,5 +93,6 @@ def _groups(required: Sequence[str], others: Sequence[str]) -> Iterator[str]:
     for name in required:
         # With its slash, a folder cannot be taken for a test's short name.
         ends = (each.start() + (each[0] == "/") for each in _BOUNDARY.finditer(name))
-        starts = (name[:end] for end in ends if end)
-        yield next((start for start in starts if name in members(start)), name)
+        starts = [name[:end] for end in ends if end and name in members(name[:end])]
+        # Of those that take in the same tests, the longest is the plainest.
+        yield max((s for s in starts if members(s) == members(starts[0])), key=len, default=name)

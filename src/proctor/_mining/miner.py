@@ -19,6 +19,7 @@ from proctor._mining import prompts
 from proctor._mining.deciding import DroppedError, deciding_tests
 from proctor._mining.detection import package_of
 from proctor._mining.history import Change
+from proctor._mining.needs import with_needs
 from proctor._mining.suite_file import SuiteFile
 from proctor._results.text.redact import public_name
 from proctor._tasks.native.suite_folder import SuiteFolder
@@ -131,4 +132,4 @@ class Miner:
             *tags,
             *[prompts.BY_A_MODEL] * bool(noted),
         ]
-        return {"prompt": prompts.with_signatures(prompt, task), "tags": tags, **noted}
+        return {"prompt": with_needs(prompt, task), "tags": tags, **noted}
