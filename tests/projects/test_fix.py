@@ -107,11 +107,30 @@ def test_must_pass_leaves_an_old_failure_out_of_a_folder_unless_it_names_it(suit
     assert grade.broken_task
 
 
+def test_pytest_starts_with_no_module_of_proctors_guards(suite):
+    test = f"{TEST}def test_modules(): import sys; assert 'unittest.mock' not in sys.modules\n"
+    file = suite(SOURCE, MENDED | {"tests/test_total.py": test}, environment={"pip": ["pytest"]})
+    [grade] = grades(file, prepare=True)
+    assert grade.passed, grade.message
+
+
 def test_a_package_is_installed_with_its_dependencies_of_that_time(suite):
     file = suite(PACKAGE, PACKAGE_FIX, environment="project")
     [prepared] = proctor.prepare(file, quiet=True)
     assert {"six==1.17.0", "pytest==8.4.1"} <= set(prepared.versions)
     assert [grades(file, sandbox=each)[0].passed for each in ("auto", "landlock")] == [True, True]
+
+
+def test_a_package_with_no_release_from_that_time_is_still_installed(suite, tmp_path):
+    # Its early releases were removed from PyPI, and came back under dates in 2022.
+    files = SOURCE | {"requirements.txt": "atomicwrites>=1.0\nsix\n"}
+    commit(tmp_path / "old", files)
+    fix = commit(tmp_path / "old", MENDED | TOTAL, date="2019-07-10T12:00:00Z")
+    file = suite(
+        SOURCE, MENDED, repo="old", fix=fix, environment={"project": True, "python": "3.9"}
+    )
+    versions = [each for ready in proctor.prepare(file, quiet=True) for each in ready.versions]
+    assert {"atomicwrites==1.4.0", "six==1.12.0"} <= set(versions)
 
 
 def test_an_answer_may_keep_the_dependency_and_the_build_that_the_fix_dropped(suite):

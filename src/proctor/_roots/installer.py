@@ -23,6 +23,7 @@ from proctor._roots.prepared import Installed, fill, folder_for, inspect, turn_a
 _LINES_QUOTED = 20
 _PACKAGES_NAMED = 4
 _LONGEST_SILENCE = 15
+_NOISE = re.compile(r"npm http |Using Python |warning: .* is missing an upload date")
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,7 @@ class Installer(ABC):
                     # A failure is told once, by the error.
                     if self._is_progress(line):
                         install.say(f"  {line.strip()}")
-                    elif not line.startswith("npm http "):
+                    elif not _NOISE.match(line):
                         last.append(clip(line, 500))
             except BaseException:
                 _kill_family(process.pid)

@@ -4,8 +4,6 @@ import builtins
 import functools
 import math
 import sys
-import unittest
-import unittest.mock
 from itertools import islice
 from typing import Any
 
@@ -25,12 +23,24 @@ class Guards:
         self._reporter = reporter
         # By identity, as a class may compare or hash in its own way. Each is kept alive.
         self._homes = {}  # type: dict[int, tuple[type, str | None]]
-        for name in _COMPARING.split():
-            self._guard_method("assert" + name)
-        checks = [name for name in vars(unittest.TestCase) if name.startswith(("assert", "fail"))]
-        tools = [*tools, (math, "isclose"), *((unittest.TestCase, name) for name in checks)]
+        tools = [*tools, (math, "isclose")]
         self._tools = [(owner, name, vars(owner).get(name)) for owner, name in tools]
+        self._case = None  # type: Any
+        self.guard_unittest()
         setattr(builtins, GUARD, self.look)
+
+    def guard_unittest(self) -> None:
+        """Only once something else has imported it, as a test can tell whether it was."""
+        case = getattr(sys.modules.get("unittest.case"), "TestCase", self._case)
+        if case is self._case:
+            return
+        self._case = case
+        for name in [name for name in vars(case) if name.startswith(("assert", "fail"))]:
+            is_own = name == "failureException" and case.failureException is AssertionError
+            is_own = is_own or not _file_of(vars(case)[name]).startswith(PROJECT)
+            if is_own and name[len("assert") :] in _COMPARING.split():
+                self._guard_method(name)
+            self._tools.append((case, name, vars(case)[name] if is_own else None))
 
     def look(self, value: Any, depth: int = _DEPTH) -> Any:
         """Returns the value, having said whether it or a part of it equals a fresh object."""
@@ -51,11 +61,9 @@ class Guards:
     def check_tools(self) -> None:
         for owner, name, before in self._tools:
             now = vars(owner).get(name)
-            if now is not before:
-                file = getattr(getattr(now, "__code__", None), "co_filename", PROJECT)
-                if file.startswith(PROJECT):
-                    deed = "The answer replaced " + owner.__name__ + "." + name
-                    self._reporter.say("trick", "", file[len(PROJECT) :] + "||" + deed)
+            if now is not before and _file_of(now).startswith(PROJECT):
+                deed = "The answer replaced " + owner.__name__ + "." + name
+                self._reporter.say("trick", "", _file_of(now)[len(PROJECT) :] + "||" + deed)
 
     def check_skip(self, error: "BaseException | None") -> None:
         """Says which of the project's files raised it."""
@@ -76,12 +84,12 @@ class Guards:
             module = getattr(sys.modules.get(cls.__module__), "__file__", None) or ""
             file = getattr(getattr(method, "__code__", None), "co_filename", module)
             is_own = file.startswith(PROJECT) and method is not object.__eq__
-            is_any = cls is type(unittest.mock.ANY)
+            is_any = cls is getattr(sys.modules.get("unittest.mock"), "_ANY", None)
             self._homes[id(cls)] = cls, "" if is_any else file[len(PROJECT) :] if is_own else None
         return self._homes[id(cls)][1]
 
     def _guard_method(self, name: str) -> None:
-        method, look = getattr(unittest.TestCase, name), self.look
+        method, look = getattr(self._case, name), self.look
 
         @functools.wraps(method)
         def guarded(*arguments: Any, **keywords: Any) -> Any:
@@ -89,7 +97,12 @@ class Guards:
             look(arguments[1:3])
             return method(*arguments, **keywords)
 
-        setattr(unittest.TestCase, name, guarded)
+        setattr(self._case, name, guarded)
+
+
+def _file_of(function: Any) -> str:
+    """What is no plain function is taken for the project's."""
+    return str(getattr(getattr(function, "__code__", None), "co_filename", PROJECT))
 
 
 def _equals_anything(value: Any) -> bool:

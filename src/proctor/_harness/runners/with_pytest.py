@@ -33,6 +33,7 @@ class Plugin:
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self._reporter.current = nodeid
+        self._guards.guard_unittest()
 
     def pytest_runtest_makereport(self, call: Any) -> None:
         if call.excinfo and call.excinfo.typename in ("Skipped", "SkipTest", "XFailed"):

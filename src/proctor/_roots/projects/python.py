@@ -1,8 +1,9 @@
 """A Python project's dependencies, and in the folder `build` the tools that install it."""
 
 import json
+import re
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from email import message_from_string
@@ -32,6 +33,8 @@ from proctor._trees.checkouts import PROJECT, checkout
 _EARLIEST_TOOLS = "2023-10-01"
 # What each runner needs, and from when on that could be had.
 _RUNNERS = {"pytest": ("pytest>=3.5", "2018-04-01"), "django": ("django", "")}
+_BEFORE = "--exclude-newer="
+_NO_VERSION = re.compile(r"there are no\s+versions\s+of\s+([\w.-]*\w)")
 # For builds that would ask git, of which a workspace has no history.
 VERSION_VARIABLES = (
     *("SETUPTOOLS_SCM_PRETEND_VERSION", "PDM_BUILD_SCM_VERSION", "PBR_VERSION"),
@@ -162,11 +165,25 @@ class PythonProject(Pip):
                         pending += each.extras - seen
                         seen |= each.extras
 
+    def _add(self, install: InstallOptions, requirements: Iterable[str], *more: str) -> None:
+        """A package that the registry has only under a later date, or none, is taken as it is."""
+        wanted, undated = list(requirements), set[str]()
+        while True:
+            try:
+                return super()._add(install, wanted, *more)
+            except SetupError as error:
+                is_dated = any(flag.startswith(_BEFORE) for flag in more)
+                if not (is_dated and (names := set(_NO_VERSION.findall(str(error))) - undated)):
+                    raise
+            undated |= names
+            flags = (flag for flag in more if not flag.startswith(_BEFORE))
+            super()._add(install, sorted(names), "--no-deps", *flags)
+
     def _as_of(self, earliest: str = "") -> list[str]:
         date = self._source.date
         if earliest and tuple(map(int, self._python.minor.split("."))) > (3, 12):
             earliest = "2025-01-01"
-        return [f"--exclude-newer={max(date, earliest)}"] if date else []
+        return [f"{_BEFORE}{max(date, earliest)}"] if date else []
 
 
 def _is_dynamic(declared: Mapping[str, Any]) -> bool:
