@@ -141,9 +141,7 @@ def test_an_answer_may_keep_the_dependency_and_the_build_that_the_fix_dropped(su
     )
     fix = {"pyproject.toml": manifest, source: PACKAGE_FIX[source].replace("import six", "")}
     file = suite(PACKAGE, PACKAGE_FIX | fix, environment="project")
-    answer = {"task_id": "t", "reply": f"{source}\n```python\n{PACKAGE_FIX[source]}```"}
-    with proctor.Grader(prepare=True, quiet=True) as grader:
-        [grade] = grader.grade(file, [answer])
+    _, grade = grades(file, f"{source}\n```python\n{PACKAGE_FIX[source]}```", prepare=True)
     assert grade.passed, grade.message
 
 
@@ -154,9 +152,7 @@ def test_an_answer_may_keep_the_npm_package_that_the_fix_dropped(suite):
     before = {"package.json": '{"dependencies": {"is-number": "7"}}', "index.js": source}
     after = {"package.json": "{}", "index.js": "exports.total = () => 2;\n", "test/a.test.js": test}
     file = suite(before, after, environment="project", runner="node")
-    answer = {"task_id": "t", "reply": f"index.js\n```js\n{source.replace('+ 0', '+ 1')}```"}
-    with proctor.Grader(prepare=True, quiet=True) as grader:
-        [grade] = grader.grade(file, [answer])
+    _, grade = grades(file, f"index.js\n```js\n{source.replace('+ 0', '+ 1')}```", prepare=True)
     assert grade.passed, grade.message
 
 

@@ -15,9 +15,13 @@ def clip(text: str, limit: int = KEPT_CHARACTERS) -> str:
     return f"{text[:half]}\n[{len(text) - 2 * half:,} characters left out]\n{text[-half:]}"
 
 
+def without_colours(output: str) -> str:
+    return _COLOURS.sub("", output)
+
+
 def quoted(output: str, most_lines: int = 12) -> str:
     """Its end, to follow a message."""
-    lines = [line for line in _COLOURS.sub("", output).splitlines() if line.strip()]
+    lines = [line for line in without_colours(output).splitlines() if line.strip()]
     return "".join(f"{QUOTE}{line:.200}" for line in lines[-most_lines:])
 
 

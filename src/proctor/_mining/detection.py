@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from proctor._core.project import Ecosystem, RunnerName, Tree
@@ -69,6 +70,7 @@ def _package(
 def _crate(homes: Sequence[str], change: Change, tree: Tree) -> Package:
     """A member takes its settings from its workspace, whose `cargo test` may pass over it."""
 
+    @cache
     def manifest(folder: str) -> dict[str, Any]:
         found = read_some(tree, [posixpath.join(folder, "Cargo.toml")])
         return tomllib.loads(decode(b"".join(found.values())))

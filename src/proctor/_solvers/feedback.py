@@ -7,7 +7,7 @@ from dataclasses import replace
 from proctor._core.grade import Grade, Reported, Verdict
 from proctor._core.record import Step
 from proctor._core.task import Task
-from proctor._core.text import clip
+from proctor._core.text import clip, without_colours
 from proctor._solvers.held_back import described, failed_tests
 from proctor._solvers.hidden import without_hidden
 
@@ -18,7 +18,6 @@ _TESTS_SHOWN, _TEST_CHARACTERS = 10, 600
 _FOLDERS = re.compile(
     r"""(?<![\w.-])(?:\.\.|~|<\w+>)?/[^\s"'():]{0,500}/(?=[\w.@+-]+(?:", line |:)\d)"""
 )
-_COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 
 _HELD_BACK = "Its values are held back."
 _SET_ASIDE = "These files belong to the task, so your changes to them had no effect: {}"
@@ -35,7 +34,7 @@ def feedback(task: Task, failed: Sequence[Step]) -> str:
     open_tests = described(task, [each.grade for each in failed if each.grade])
     if open_tests is not None:
         grade = _held_back(grade, open_tests)
-    found = _COLOURS.sub("", "\n\n".join(_findings(task, grade)))
+    found = without_colours("\n\n".join(_findings(task, grade)))
     known = [attempt.reply.text for attempt in failed] + [
         grade.failure.test if grade.failure else ""
     ]

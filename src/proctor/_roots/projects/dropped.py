@@ -15,6 +15,8 @@ _OF_PYTHON = ("pyproject.toml", "setup.py", "requirements.txt")
 
 def with_dropped(needs: Environment, start: Tree) -> Environment:
     assert needs.project
+    if start == needs.project.files:
+        return needs
     trees, kinds = (start, needs.project.files), needs.project.ecosystems
     if "python" in kinds:
         needs = replace(needs, pip=(*needs.pip, *_only_in_first(trees, _pip, pip_package)))

@@ -29,7 +29,9 @@ _OLD_TOOLCHAIN = re.compile(
     r"(?:go\.mod |module )requires [gG]o (?:>= )?[\d.]+|rustc [\d.]+ is not supported"
     r"|requires rustc [\d.]+|feature `edition\d+` is required"
 )
-_NO_NETWORK = r"name resolution|Network is unreachable|getaddrinfo|ENOTFOUND|EAI_AGAIN|tcp: lookup"
+_NO_NETWORK = (
+    r"name resolution|Network is unreachable|getaddrinfo|ENOTFOUND|EAI_AGAIN|dial tcp: lookup"
+)
 # What the output says, and what to do about it.
 _ADVICE = {
     r"PackageNotFoundError|DistributionNotFound|No module named '[\w.]*_version'": (

@@ -16,11 +16,10 @@ _MARK = re.compile(rb"#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)")
 
 def with_own_tests(changes: Changes, files: Files, reference: Changes) -> Changes:
     """With each test as the task has it, unless the reference has to change it too."""
-    theirs = changed_tests(reference, files)
     own = {}
     for path in (path for path in changes if path.endswith(".rs") and path in files):
-        kept = _tests_in(reference.get(path) or files[path]).keys() - theirs.get(path, {}).keys()
-        own[path] = {name: text for name, text in _tests_in(files[path]).items() if name in kept}
+        old, theirs = _tests_in(files[path]), _tests_in(reference.get(path) or files[path])
+        own[path] = {name: text for name, text in old.items() if theirs.get(name) == text}
     return with_tests(changes, files, own)
 
 

@@ -98,11 +98,12 @@ class InstanceEvaluator(ProjectEvaluator):
 
         def find() -> _Listed | str:
             try:
-                return cached_value("probe", key, _Listed, lambda _: _by_reference(trials, known))[
-                    0
-                ]
+                kept, _ = cached_value(
+                    "probe", key, _Listed, lambda _: _by_reference(trials, known)
+                )
             except BrokenTaskError as error:
                 return str(error)
+            return kept
 
         key = self._key(trials.workspaces)
         if isinstance(found := self._references.get(repr(key), find), str):
