@@ -12,6 +12,7 @@ from urllib.parse import quote
 import httpx2
 from pydantic import BaseModel
 
+from proctor._core.client import CONNECT_SECONDS
 from proctor._core.errors import ModelAccessError
 from proctor._core.message import Message, Part
 from proctor._core.model import Request, Sampling
@@ -19,7 +20,6 @@ from proctor._models.endpoint import Endpoint
 from proctor._models.offer import Setting
 from proctor._models.sampling import arguments_of, messages_of
 from proctor._models.transcript import Transcript, Usage
-from proctor._models.transport import CONNECT_SECONDS
 
 # The protocol has no default. This is tried first where the server lists no maximum.
 UNLISTED_TOKENS = 128_000

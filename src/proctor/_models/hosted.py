@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import threading
 from concurrent.futures import CancelledError
 from dataclasses import replace
 from typing import Any
@@ -35,8 +34,6 @@ _ONLY_RESPONSES = re.compile(r"(gpt-[\d.]+|o\d)-(codex|pro|deep-research)\b|code
 
 
 class HostedModel:
-    """Requests run on an event loop of its own, where any of them can be timed out or ended."""
-
     def __init__(
         self, id: str, name: str, provider: Provider, endpoint: Endpoint, price: Price | None
     ) -> None:
@@ -46,7 +43,8 @@ class HostedModel:
         self._endpoint = endpoint
         self._price = price
         self._stall_seconds = _stall_seconds()
-        self._http = http_client(endpoint)
+        self._client = http_client(endpoint)
+        self._http = self._client.http
         self._apis = self._open_apis()
         by_name = provider.name in ("openai", "azure") and _ONLY_RESPONSES.match(name)
         self._usual_api = "responses" if by_name else "chat"
@@ -54,10 +52,6 @@ class HostedModel:
         self._refused: frozenset[str] = frozenset()
         self._has_answered = False
         self._secrets: set[str] = set()
-        self._lock = threading.Lock()
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-        self._thread.start()
 
     @property
     def priced(self) -> bool:
@@ -67,23 +61,14 @@ class HostedModel:
         return self._cost(Usage(tokens_in, tokens_out))
 
     def generate(self, request: Request) -> Reply:
-        with self._lock:
-            if self._loop.is_closed():
-                return _CLOSED
-            future = asyncio.run_coroutine_threadsafe(self._ask(sendable(request)), self._loop)
         try:
-            reply = future.result()
+            reply = self._client.start(lambda: self._ask(sendable(request))).result()
         except CancelledError:
             return _CLOSED
         return cut_at_stop(reply, request.stop)
 
     def close(self) -> None:
-        with self._lock:
-            if not self._loop.is_closed():
-                asyncio.run_coroutine_threadsafe(self._shut_down(), self._loop).result()
-                self._loop.call_soon_threadsafe(self._loop.stop)
-                self._thread.join()
-                self._loop.close()
+        self._client.close()
 
     def _open_apis(self) -> dict[str, Api]:
         if self._provider.protocol == "anthropic":
@@ -202,14 +187,6 @@ class HostedModel:
         if self._bills and usage.charged is not None:
             return usage.charged
         return listed_cost(usage, self._name, self._provider, self._endpoint)
-
-    async def _shut_down(self) -> None:
-        requests = asyncio.all_tasks() - {asyncio.current_task()}
-        for task in requests:
-            task.cancel()
-        await asyncio.gather(*requests, return_exceptions=True)
-        await self._loop.shutdown_asyncgens()
-        await self._http.aclose()
 
 
 def _stall_seconds() -> float:

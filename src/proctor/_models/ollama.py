@@ -9,6 +9,7 @@ from typing import Any
 import httpx2
 from pydantic import BaseModel
 
+from proctor._core.client import CONNECT_SECONDS
 from proctor._core.message import Message, Part
 from proctor._core.model import Request
 from proctor._models.endpoint import Endpoint
@@ -17,7 +18,6 @@ from proctor._models.offer import Setting
 from proctor._models.openai_api import COMPLETION_TOKENS, tools_of
 from proctor._models.sampling import arguments_of, messages_of, reasons, seed_of
 from proctor._models.transcript import Transcript, Usage
-from proctor._models.transport import CONNECT_SECONDS
 
 # Room for a reply that has no limit, and for one with reasoning. Memory is taken for all of it.
 _ROOM, _ROOM_TO_REASON = 4096, 16_384

@@ -30,7 +30,7 @@ def seed_of(request: Request) -> int | None:
 def sendable(request: Request) -> Request:
     """Replaces lone surrogates, which UTF-8 cannot carry."""
     if request.sampling.mode == "completion" and isinstance(request.prompt, str):
-        return replace(request, prompt=decode(encode(request.prompt)))
+        return replace(request, prompt=_clean(request.prompt))
     return replace(request, prompt=tuple(map(_sendable, messages_of(request))))
 
 

@@ -9,14 +9,13 @@ from typing import Any, NamedTuple, Protocol
 
 import httpx2
 
-from proctor._core.errors import SetupError
+from proctor._core.client import Client
 from proctor._core.model import Request
 from proctor._models.endpoint import Endpoint
 from proctor._models.failures import RequestError, refusal, stream_failure
 from proctor._models.offer import Setting
 from proctor._models.transcript import Transcript
 
-CONNECT_SECONDS = 15
 LONGEST_THOUGHT_SECONDS = 4 * 3600
 # The token counts follow the reply's end, if they come at all.
 USAGE_SECONDS = 5
@@ -43,26 +42,9 @@ class Api(Protocol):
         """Raises ValueError for an event that is malformed."""
 
 
-def http_client(endpoint: Endpoint) -> httpx2.AsyncClient:
-    hooks: dict[str, list[Any]] = {"request": [_note_sending_time], "response": [_cap_document]}
-    limits = httpx2.Limits(max_connections=None)
-    # A client that is given a transport uses no proxy, for which loopback is another machine.
-    direct = endpoint.local or endpoint.url.hostname in ("0.0.0.0", "::")
-    transport = httpx2.AsyncHTTPTransport(limits=limits) if direct else None
-    try:
-        return httpx2.AsyncClient(
-            headers=endpoint.all_headers,
-            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-            limits=limits,
-            event_hooks=hooks,
-            transport=transport,
-        )
-    except (ValueError, httpx2.InvalidURL):
-        # The error quotes the address, which may hold a password.
-        raise SetupError(
-            "HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or NO_PROXY cannot be used. "
-            "A proxy's address starts with http://, https://, socks5:// or socks5h://"
-        ) from None
+def http_client(endpoint: Endpoint) -> Client:
+    hooks = {"request": [_note_sending_time], "response": [_cap_document]}
+    return Client(endpoint.url, None, headers=endpoint.all_headers, event_hooks=hooks)
 
 
 async def exchange(

@@ -1,4 +1,4 @@
-"""Where functions live in classes, a reply is with_landlock_shims to its tests member by member."""
+"""Where functions live in classes, a reply is fitted to its tests member by member."""
 
 import re
 from collections.abc import Sequence, Set
@@ -41,7 +41,7 @@ def in_class(
         and item.kind not in ("function", "variable")
         and (item.methods != {grammar.main} or item.names & tested)
     ]
-    with_landlock_shims = f"{join(others)}{opening.lstrip()}{body}\n}}\n"
+    fitted = f"{join(others)}{opening.lstrip()}{body}\n}}\n"
     if own and given and name in tested and all(name not in item.names for item in items):
-        return re.sub(rf"\b{re.escape(name_of(own))}\b", name, with_landlock_shims)
-    return with_landlock_shims
+        return re.sub(rf"\b{re.escape(name_of(own))}\b", name, fitted)
+    return fitted

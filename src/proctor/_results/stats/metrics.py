@@ -52,6 +52,7 @@ def compute_metrics(record: Record) -> Metrics:
     answered = [reply for reply in replies if reply.error is None]
     judgements = [a.grade.judgement for a in attempts if a.grade and a.grade.judgement]
     unchecked, bounds = unchecked_tasks(record), score_range(record)
+    cost, passes = _total(replies, "cost_usd"), sum(grade.passed for grade in grades)
     return {
         **(_scores(scored, grades, record.info.ks) if scored else {}),
         **({"pass_at_1_at_least": bounds[0], "pass_at_1_at_most": bounds[1]} if bounds else {}),
@@ -65,14 +66,14 @@ def compute_metrics(record: Record) -> Metrics:
         "tokens_in_total": _total(replies, "tokens_in"),
         "tokens_out_total": _total(replies, "tokens_out"),
         "tokens_reasoning_total": _total(replies, "tokens_reasoning"),
-        "cost_usd": _total(replies, "cost_usd"),
-        **_of_effort(record, _total(replies, "cost_usd"), sum(grade.passed for grade in grades)),
+        "cost_usd": cost,
+        **_of_effort(record, cost, passes),
         "judge_cost_usd": _total(judgements, "cost_usd"),
         "energy_joules_total": record.info.energy_joules,
         "n_samples": len(samples),
         "n_tasks": len({sample.task_id for sample in record.samples}),
         "n_tasks_scored": len(scored),
-        "n_passed": sum(grade.passed for grade in grades),
+        "n_passed": passes,
         "n_unscored": sum(sample.is_open for sample in samples),
         "n_unchecked": sum(s.task_id in unchecked and not s.is_open for s in samples),
         "n_missing": max(0, record.info.planned - len(samples)),
