@@ -83,6 +83,8 @@ class Source:
     date: str | None = None
     # For builds that would ask git for it.
     version: str | None = None
+    # For Go and Rust: the manifests from before a fix that changes them, which an answer may keep.
+    earlier: Tree | None = None
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,7 @@ class Miner:
     def _prepare(self, task: Task) -> None:
         needs = task.environment
         if needs and needs.project:
-            alike = replace(needs.project, files=Tree(), date=None, version=None)
+            alike = replace(needs.project, files=Tree(), date=None, version=None, earlier=None)
             needs = replace(needs, project=alike)
         try:
             if needs not in self._unbuilt:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from proctor._core.project import Tree
 from proctor._core.root import Root
@@ -66,6 +67,7 @@ def added_tests(task: Task) -> str:
     return "\n".join(added)
 
 
+@lru_cache(maxsize=8)
 def _inline_tests(task: Task) -> list[str]:
     """The lines of those that the fix wrote or changed."""
     if not (task.project and task.project.tests_in_reference):

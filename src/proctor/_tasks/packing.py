@@ -37,7 +37,8 @@ def unpacked(task: Task) -> Task:
 
 def trees_of(task: Task) -> list[Tree]:
     source = task.environment and task.environment.project
-    trees = (task.files, task.project and task.project.hidden, source and source.files)
+    needed = (source.files, source.earlier) if source else ()
+    trees = (task.files, task.project and task.project.hidden, *needed)
     return [tree for tree in trees if tree] + (task.script.trees if task.script else [])
 
 

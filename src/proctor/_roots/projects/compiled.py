@@ -6,15 +6,14 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from proctor._core.project import Source
+from proctor._core.project import Ecosystem, Source
 from proctor._core.requirements import Package
 from proctor._core.root import Root
 from proctor._roots.installer import Installer, InstallOptions
 from proctor._roots.prepared import Installed
-from proctor._roots.projects.manifests import lay_out, manifests_in
+from proctor._roots.projects.manifests import MARKS, lay_out, skeleton
 from proctor._roots.toolchains.go import LOCAL, go_settings
 from proctor._roots.toolchains.toolchain import locate
-from proctor._trees.trees import read_tree
 
 
 class GoModules(Installer):
@@ -30,9 +29,10 @@ class GoModules(Installer):
         return replace(root, readable=(*root.readable, str(self.folder)), env=env)
 
     def _install(self, install: InstallOptions) -> Installed:
-        files = manifests_in(self._source.files, ["go"])
         self._modules.mkdir()
-        if "vendor/modules.txt" not in files and any(b"require" in text for text in files.values()):
+        for files in _skeletons(self._source, "go"):
+            if "vendor/modules.txt" in files or not any(b"require" in t for t in files.values()):
+                continue
             env = {**LOCAL, "GOMODCACHE": str(self._modules), "GOFLAGS": "-modcacherw"}
             # What the user has already downloaded needs no network, and no credentials.
             usual = go_settings(self._go)
@@ -63,15 +63,20 @@ class Crates(Installer):
         return replace(root, readable=(*root.readable, str(self.folder)), env=env)
 
     def _install(self, install: InstallOptions) -> Installed:
-        # Cargo wants each target's file to exist. `.cargo` and `rust-toolchain` can name programs.
-        files = {
-            path: content if path.endswith(("Cargo.toml", "Cargo.lock")) else b""
-            for path, content in read_tree(self._source.files).items()
-            if path.endswith(("Cargo.toml", "Cargo.lock", ".rs"))
-        }
         self._crates.mkdir()
         with tempfile.TemporaryDirectory(prefix="proctor-") as name:
+            project, *earlier = (
+                lay_out(files, Path(name, str(at)))
+                for at, files in enumerate(_skeletons(self._source, "rust"))
+            )
             command = (locate("cargo"), "vendor", "--respect-source-config", "--versioned-dirs")
-            self._run(install, *command, self._crates, cwd=lay_out(files, Path(name)))
+            also = (f"--sync={folder / 'Cargo.toml'}" for folder in earlier)
+            self._run(install, *command, *also, self._crates, cwd=project)
         self._crates.mkdir(exist_ok=True)
         return Installed(self.folder, tuple(sorted(path.name for path in self._crates.iterdir())))
+
+
+def _skeletons(source: Source, kind: Ecosystem) -> list[dict[str, bytes]]:
+    """Without `.cargo` and `rust-toolchain`, which can name programs."""
+    found = [skeleton(tree, kind) for tree in (source.files, source.earlier) if tree]
+    return [found[0], *(files for files in found[1:] if MARKS[kind] & files.keys())]

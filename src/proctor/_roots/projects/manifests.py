@@ -89,6 +89,12 @@ def manifests_in(files: Tree, ecosystems: Iterable[Ecosystem]) -> dict[str, byte
     return {path: content for path, content in found.items() if not isinstance(content, Link)}
 
 
+def skeleton(files: Tree, kind: Ecosystem) -> dict[str, bytes]:
+    """All that Go or Cargo may see when it downloads. Cargo wants each target's file to exist."""
+    targets = (path for path in paths_of(files) if kind == "rust" and path.endswith(".rs"))
+    return dict.fromkeys(targets, b"") | manifests_in(files, [kind])
+
+
 def lay_out(files: Files, folder: Path) -> Path:
     """With no link, through which a tool could read or write elsewhere."""
     check_paths(files)

@@ -24,10 +24,12 @@ from proctor._trees.checkouts import BUILD_DATE, PROJECT, write_layer
 from proctor._trees.trees import digest_of, is_text
 from proctor._verifiers.project.shell import project_job
 
+# As variables, since setuptools may start pip again. pip reads the 0 as "no isolation".
 _INSTALL = """\
-export PYTHONPATH="$1" PATH="$PATH:$1/bin" PIP_CONFIG_FILE=/dev/null PYTHONDONTWRITEBYTECODE=1
-exec python -m pip install --no-deps --no-index --no-build-isolation --no-cache-dir \
-  --disable-pip-version-check --ignore-installed --ignore-requires-python --editable .
+export PYTHONPATH="$1" PATH="$PATH:$1/bin" PIP_CONFIG_FILE=/dev/null PYTHONDONTWRITEBYTECODE=1 \
+  PIP_NO_INDEX=1 PIP_NO_BUILD_ISOLATION=0 PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 \
+  PIP_IGNORE_INSTALLED=1 PIP_IGNORE_REQUIRES_PYTHON=1
+exec python -m pip install --no-deps --editable .
 """
 _BUILD_SECONDS = 3600
 # A change to one of these does not reach the tests by itself.
