@@ -1,6 +1,8 @@
 """`proctor mine`, on small histories of the tests' own."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 from command_line import proctor as command
@@ -244,3 +246,15 @@ def test_any_text_is_read_back_as_it_was_written(text):
     row = {"name": "a", "prompt": text, "tags": [text], "must_pass": [text]}
     [document] = yaml_rows("ours.yaml", suite_file._with_row("tests:\n", row))
     assert dict(document.value["tests"][0]) == row
+
+
+def test_a_missing_tool_ends_it_with_the_tools_name(tmp_path, monkeypatch):
+    commit(tmp_path / "shop", {"package.json": '{"scripts": {"test": "mocha"}}', "a.js": "0"})
+    for number in range(1, 8):
+        commit(tmp_path / "shop", {"a.js": str(number), "test/a.js": str(number)})
+    (programs := tmp_path / "bin").mkdir()
+    for name in filter(None, map(shutil.which, ("git", "bwrap"))):
+        (programs / Path(name).name).symlink_to(name)
+    monkeypatch.setenv("PATH", str(programs))
+    with pytest.raises(proctor.ProctorError, match=r"cannot go on: .*(node|npm)"):
+        proctor.mine(tmp_path / "shop", tmp_path / "ours.yaml", quiet=True)

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Unpack
 
-from proctor._core.errors import InputError
+from proctor._core.errors import InputError, SetupError
 from proctor._core.grade import settings_of
 from proctor._core.options import FilePath, MineOptions, check_options
 from proctor._core.stopping import Stop
 from proctor._graders.local import LocalGrading
-from proctor._mining.deciding import DroppedError
+from proctor._mining.deciding import NO_TOOL, DroppedError
 from proctor._mining.history import Change, changes
 from proctor._mining.miner import COMMIT_SECONDS, Found, Miner
 from proctor._mining.suite_file import SuiteFile
@@ -25,6 +25,9 @@ from proctor._results.text.summary import counted
 from proctor._roots.installer import InstallOptions
 from proctor._tasks.formats.values import as_date
 from proctor._tasks.index import remember, remembered
+
+# One such commit may be a stray in another language.
+_MOST_WITH_NO_TOOL = 5
 
 
 @dataclass(frozen=True)
@@ -102,7 +105,7 @@ class _Dig:
         self._miner, self._file, self._narrator, self._workers = miner, file, narrator, workers
         self._limit = options.get("limit") or math.inf
         self._key = file.path.resolve(), options.get("runner"), file.defaults
-        self._mined = Mined(file.path)
+        self._mined, self._with_no_tool = Mined(file.path), 0
         self._pending: deque[tuple[Change, Future[Found], Stop]] = deque()
 
     def through(self, history: Iterator[tuple[Change, str | None]]) -> Mined:
@@ -148,6 +151,9 @@ class _Dig:
         try:
             found = future.result()
         except DroppedError as error:
+            self._with_no_tool = self._with_no_tool + 1 if error.reason == NO_TOOL else 0
+            if self._with_no_tool == _MOST_WITH_NO_TOOL:
+                raise SetupError(f"Mining cannot go on: {error.detail}") from None
             said = f"dropped, as {error.reason}"
             self._mined.dropped.append(
                 Dropped(change.hash, change.subject, error.reason, error.detail)
@@ -155,6 +161,7 @@ class _Dig:
             if error.is_final:
                 remember(self._note(change), error.reason)
         else:
+            self._with_no_tool = 0
             self._file.add(row := found.row)
             remember(self._note(change), "")
             facts = row["name"], tuple(row["tags"]), True, tuple(found.fail_to_pass)

@@ -16,6 +16,10 @@ class SetupError(ProctorError):
     """This machine lacks something. The message gives the line that fixes it."""
 
 
+class MissingToolError(SetupError):
+    """A program that Proctor starts is not installed."""
+
+
 class NotPreparedError(SetupError):
     """A task's environment is missing or damaged."""
 

@@ -23,6 +23,9 @@ new file mode 100644
 """
 
 
+NO_TOOL = "this machine lacks a tool for it"
+
+
 class DroppedError(Exception):
     def __init__(self, reason: str, detail: str = "", *, is_final: bool = True) -> None:
         """One that is not final may go another way on another try."""

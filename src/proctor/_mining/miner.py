@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from proctor._answers.reply import final_answer
-from proctor._core.errors import HarnessError, InputError, SetupError
+from proctor._core.errors import HarnessError, InputError, MissingToolError, SetupError
 from proctor._core.model import Model, Request
 from proctor._core.project import Environment, RunnerName, Tree
 from proctor._core.stopping import Stop, Stopped
 from proctor._core.task import Task
 from proctor._graders.local import LocalGrading
 from proctor._mining import prompts
-from proctor._mining.deciding import DroppedError, deciding_tests
+from proctor._mining.deciding import NO_TOOL, DroppedError, deciding_tests
 from proctor._mining.detection import package_of
 from proctor._mining.history import Change
 from proctor._mining.needs import with_needs
@@ -109,6 +109,8 @@ class Miner:
                 self._grading.prepare([task])
                 return
         except (SetupError, HarnessError) as error:
+            if any(isinstance(each, MissingToolError) for each in (error, error.__cause__)):
+                raise DroppedError(NO_TOOL, str(error), is_final=False) from None
             if needs is None:
                 raise DroppedError(
                     "its runner does not start", str(error), is_final=False

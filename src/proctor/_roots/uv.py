@@ -4,10 +4,9 @@ import ast
 import os
 import shutil
 import sysconfig
-from importlib.util import find_spec
 from pathlib import Path
 
-from proctor._roots.lent import PIP, fetched
+from proctor._roots.lent import fetched, find_pip
 from proctor._roots.toolchains.toolchain import ask
 
 # Later ones win.
@@ -52,9 +51,9 @@ def index_settings() -> tuple[list[str], dict[str, str]]:
 
 
 def _pip_settings() -> dict[str, str]:
-    if not find_spec("pip"):
+    if not (pip := find_pip()):
         return {}
-    lines = (line.partition("=") for line in ask(*PIP, "config", "list").splitlines())
+    lines = (line.partition("=") for line in ask(*pip, "config", "list").splitlines())
     given = {key: value for key, _, value in lines}
     return {
         key.removeprefix(f"{section}."): " ".join(ast.literal_eval(value).split())

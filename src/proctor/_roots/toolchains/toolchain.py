@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from proctor._core.errors import SetupError
+from proctor._core.errors import MissingToolError, SetupError
 from proctor._core.root import SYSTEM_PATH
 from proctor._core.text import clip
 
@@ -58,7 +58,7 @@ def locate(*names: str) -> Path:
     name = next(filter(shutil.which, names), names[-1])
     found = shutil.which(name)
     if found is None:
-        raise SetupError(f"{name} is not on PATH")
+        raise MissingToolError(f"{name} is not on PATH")
     path = Path(found).absolute()
     if path.parent.name == "shims" and shutil.which(manager := path.parts[-3].lstrip(".")):
         path = Path(ask(manager, "which", name))

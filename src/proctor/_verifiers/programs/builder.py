@@ -36,7 +36,8 @@ class Builder:
                 self._prove(sandbox)
         except (SetupError, NoSuchProgramError, OSError) as error:
             can_install = bool(language.install and not sandbox.root.image)
-            fix = f" To install it: {language.install}" * can_install
+            lead = "Its toolchain" if "To install" in str(error) else "To install it"
+            fix = f" {lead}: {language.install}" * can_install
             raise SetupError(f"Cannot grade {language.names[0]}: {error}.{fix}") from error
         # When only some tasks lack a library, those are unscored and the rest are graded.
         lacking = [self.lacking(task, sandbox) for task in tasks]
