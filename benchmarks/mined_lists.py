@@ -32,7 +32,7 @@ def fix_of(clone, task):
         return None
     hash, date, *parents = found.split("\n")[-1].split()
     paths = git_line(clone, "diff-tree", "-r", "--name-only", parents[0], hash).split("\n")
-    return Change(hash, date, tuple(parents), task.prompt, tuple(paths))
+    return Change(hash, date, "", tuple(parents), task.prompt, tuple(paths))
 
 
 clone = Path(sys.argv[1]).resolve()

@@ -13,6 +13,7 @@ from scripted_server import ScriptedServer
 
 import proctor
 from proctor._mining import prompts, suite_file
+from proctor._mining.history import changes
 from proctor._tasks import limits
 from proctor._tasks.formats.yaml_file import yaml_rows
 
@@ -251,10 +252,20 @@ def test_any_text_is_read_back_as_it_was_written(text):
 def test_a_missing_tool_ends_it_with_the_tools_name(tmp_path, monkeypatch):
     commit(tmp_path / "shop", {"package.json": '{"scripts": {"test": "mocha"}}', "a.js": "0"})
     for number in range(1, 8):
-        commit(tmp_path / "shop", {"a.js": str(number), "test/a.js": str(number)})
+        # With one subject and the same files, only their dates tell them from cherry-picks.
+        files = dict.fromkeys(("a.js", "test/a.js"), str(number))
+        commit(tmp_path / "shop", files, date=f"2025-07-0{number}T12:00:00Z")
     (programs := tmp_path / "bin").mkdir()
     for name in filter(None, map(shutil.which, ("git", "bwrap"))):
         (programs / Path(name).name).symlink_to(name)
     monkeypatch.setenv("PATH", str(programs))
     with pytest.raises(proctor.ProctorError, match=r"cannot go on: .*(node|npm)"):
         proctor.mine(tmp_path / "shop", tmp_path / "ours.yaml", quiet=True)
+
+
+def test_a_cherry_pick_is_tried_once(tmp_path):
+    commit(tmp_path, {"a.py": "0"})
+    for text in "12":
+        commit(tmp_path, {"a.py": text, "test_a.py": text})
+    reasons = [reason for _, reason in changes(tmp_path, None, None)]
+    assert reasons[:2] == [None, "it repeats a later commit"]

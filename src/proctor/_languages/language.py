@@ -189,7 +189,10 @@ class Language:
         choices = {name: self.alternatives.get(name, (name,)) for name in names}
         choices |= {name: (self._python,) for name in names if name == "{python}"}
         programs = {name: locate(*choices[name]) for name in names if not name.startswith("./")}
-        version = ask(programs[names[0]], self.version_flag)
+        # Not every program tells it, and the self-test finds one that is broken.
+        version = f"{programs[names[0]].name}, version unknown"
+        with suppress(SetupError):
+            version = ask(programs[names[0]], self.version_flag)
         return Toolchain(version.partition("\n")[0], programs)
 
     def _locate_in_image(self, sandbox: Sandbox) -> Toolchain:

@@ -24,7 +24,7 @@ _NOT_THE_PRODUCT = re.compile(
     r"(^|/)_?(docs?|examples?|benchmarks?|benches|fuzz|\.github)/|^setup\.py$"
 )
 _INLINE_TEST = re.compile(rb"(?m)^\+\s*(#\[(\w+::)?test\b|assert\w*!)")
-_FORMAT = "--format=%x01%H %cs %P%x02%B%x02"
+_FORMAT = "--format=%x01%H %cs %at %P%x02%B%x02"
 _MERGE_HEAD = re.compile(r"\AMerge (pull request|branch|remote-tracking branch) .*\n*")
 
 
@@ -32,6 +32,8 @@ _MERGE_HEAD = re.compile(r"\AMerge (pull request|branch|remote-tracking branch) 
 class Change:
     hash: str
     date: str
+    # When its author wrote it, which a cherry-pick keeps.
+    written: str
     parents: tuple[str, ...]
     message: str
     paths: tuple[str, ...]
@@ -67,7 +69,7 @@ def changes(
             whole, reason = _as_a_whole(repo, change) if len(change.parents) > 1 else (change, None)
             reason = reason or _unfit(repo, whole)
             # A fix that was picked onto another branch.
-            if not reason and (key := (whole.subject, *whole.paths)) in seen:
+            if not reason and (key := (whole.written, whole.subject, *whole.paths)) in seen:
                 reason = "it repeats a later commit"
             elif not reason:
                 seen.add(key)
@@ -84,9 +86,9 @@ def _log(repo: Path, *arguments: str) -> list[Change]:
     for head, message, paths in re.findall(
         rb"(?s)\x01(\w{40}[^\x02]*)\x02(.*?)\x02\0([^\x01]*)", listed
     ):
-        hash, date, *parents = head.decode().split()
+        hash, date, written, *parents = head.decode().split()
         names = tuple(filter(None, os.fsdecode(paths).lstrip("\n").split("\0")))
-        found.append(Change(hash, date, tuple(parents), decode(message).strip(), names))
+        found.append(Change(hash, date, written, tuple(parents), decode(message).strip(), names))
     return found
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from proctor._core.errors import SetupError
+from proctor._core.errors import MissingToolError, SetupError
 from proctor._core.requirements import Package, npm_package
 from proctor._core.root import SYSTEM_PATH, Root
 from proctor._roots.installer import Installer, InstallOptions
@@ -85,6 +85,6 @@ class Npm(Installer):
 
 
 def _no_node(error: SetupError) -> SetupError:
-    return SetupError(
+    return MissingToolError(
         f"An npm environment needs Node.js: {error}. Run: sudo apt install nodejs npm"
     )
