@@ -203,7 +203,7 @@ def _unlike_requests(records: Mapping[str, Record]) -> dict[str, str]:
             f"{setting.removesuffix(SENT)} {values[name]}"
             for setting, values in unlike.items()
             if setting.endswith(SENT) and name in values
-            if (setting, values[name]) != (MODEL, name_of(record))
+            if setting != MODEL or values[name] != name_of(record).partition(" with ")[0]
         )
         for name, record in records.items()
     }

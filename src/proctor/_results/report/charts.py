@@ -75,7 +75,7 @@ def charts_of(board: Board) -> list[Chart]:
     drawn = [
         _pass_at_k_chart(entries),
         _score_chart("pass@1 against cost", "Cost of 1,000 samples", costs, dollars),
-        _score_chart("pass@1 against latency", "Median reply time", times, duration),
+        _score_chart("pass@1 against latency", "Median time for a sample", times, duration),
     ]
     return [chart for chart in drawn if chart]
 
