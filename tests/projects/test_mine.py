@@ -14,6 +14,7 @@ from scripted_server import ScriptedServer
 import proctor
 from proctor._mining import prompts, suite_file
 from proctor._mining.history import changes
+from proctor._mining.needs import with_needs
 from proctor._tasks import limits
 from proctor._tasks.formats.yaml_file import yaml_rows
 
@@ -98,6 +99,17 @@ def test_a_prompt_gets_the_message_and_the_method_that_the_tests_need(shop):
         "Lock it\n\nThe tests use these new names:\n- cart.py: `def clear(self, key)`\n\n"
         "The tests expect these texts:\n- `does not open this till`"
     )
+
+
+def test_a_prompt_gets_the_setting_that_the_tests_set(tmp_path):
+    commit(tmp_path, {"shop.py": "rate = 1\n"})
+    source = 'rate = getattr(settings, "SHOP_RATE", 1)\n'
+    fix = commit(tmp_path, {"shop.py": source, "test_a.py": "override_settings(SHOP_RATE=2)\n"})
+    (suite := tmp_path / "t.yaml").write_text(
+        f"- {{prompt: Go, repo: ., fix: {fix}, runner: pytest}}"
+    )
+    [task] = proctor.load_suite(suite).tasks
+    assert with_needs("Go", task).endswith("- shop.py: `SHOP_RATE`")
 
 
 def add_fix(repo, name):

@@ -22,7 +22,7 @@ _COMMENT = re.compile(r"\s*(#|//|/?\*|\"\"\")")
 _IMPORT = re.compile(r"\s*(import|from|use) |.*\brequire\(")
 _NAME = re.compile(r"[A-Za-z_]\w+")
 # A field or a variable that is set, or an option that is read.
-_ATTRIBUTE = r"^\s*(\w+[ .])*{0}\b(?!\.)|(?i:opt|config|setting|kwarg)\w*(\W{{1,2}}|\.get\(.){0}\b"
+_ATTRIBUTE = r"^\s*(\w+[ .])*{0}\b(?!\.)|(?i:opt|config|setting|kwarg)\w*(\W{{1,3}}|\.get\(.){0}\b"
 _DECLARING = r"\s*(?:(?:pub|export|var|const|static|let) )*"
 _STRING = re.compile(r"""(["'`])((?:\\.|(?!\1).){12,300}?)\1""")
 _PLACEHOLDER = re.compile(r"\$?\{[^}]*\}|%[-+#.\d]*\w|\\.")
