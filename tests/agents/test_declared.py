@@ -3,6 +3,7 @@
 import pytest
 from agent_projects import MEND
 from command_line import proctor
+from programs import need
 from scripted_turns import following
 
 SUBMIT = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
@@ -24,6 +25,8 @@ def cache(tmp_path_factory):
     ],
 )
 def test_it_mends_a_project(attempt, cache, monkeypatch, agent, model, path):
+    if agent != "mini-swe-agent":
+        need("npm")
     monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
     proctor("prepare", "--agent", agent)
     run, requests = attempt(following(MEND, SUBMIT), model, agent=agent, agent_timeout=200)

@@ -1,6 +1,7 @@
 """Each reply here was written for the test, so the code found in it is run in this process."""
 
 import io
+import sys
 import warnings
 from dataclasses import replace
 
@@ -177,7 +178,10 @@ MISTAKES = {
         "SyntaxError",
     ),
     "a broken body": ("    return sum(xs", "SyntaxError"),
-    "a NUL": (fenced("def total(xs):\n    return sum(xs)\0\n"), "SyntaxError"),
+    "a NUL": (
+        fenced("def total(xs):\n    return sum(xs)\0\n"),
+        "SyntaxError" if sys.version_info >= (3, 11, 4) else "ValueError",
+    ),
     "only a refusal": ("Sorry, I can't. It's (probably) unsafe.\n\n- Note: ask again", "no code"),
     "only a word": ("Done", "no code"),
     "only a shell command": (fenced("pip install total\n", label="bash"), "no code"),

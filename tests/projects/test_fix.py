@@ -227,6 +227,7 @@ def test_a_compiled_project_needs_no_other_key(suite, runner, files, source, tes
 
 
 def test_an_interrupted_prepare_leaves_nothing_running(suite, tmp_path):
+    need("node")
     mark = f"30.{uuid.uuid4().int % 10**9}"
     (tmp_path / "npm").write_text(f"#!/bin/sh\ntrap '' INT TERM\nsleep {mark} &\nwait\n")
     (tmp_path / "npm").chmod(0o755)

@@ -8,6 +8,7 @@ import pytest
 from command_line import proctor as command
 from hypothesis import given
 from hypothesis import strategies as st
+from programs import need
 from repositories import commit, git
 from scripted_server import ScriptedServer
 
@@ -196,6 +197,7 @@ PACKAGES = {
 
 @pytest.mark.parametrize("runner", PACKAGES)
 def test_a_package_of_a_monorepo_in_each_language(tmp_path, runner):
+    need(*{"cargo": ["cargo"], "node": ["npm"]}.get(runner, []))
     files, source, tests = PACKAGES[runner]
     fix = {source: files[source].replace("return 0", "return 1"), **tests}
     for each in (files, fix):
@@ -217,6 +219,7 @@ def rust(rate, *checks):
 
 
 def test_rusts_tests_in_the_source_of_a_member_are_the_tasks(tmp_path, monkeypatch):
+    need("cargo")
     monkeypatch.chdir(tmp_path)
     manifest = PACKAGES["cargo"][0]["Cargo.toml"]
     old, path = "pub fn tax(c: i32) -> i32 { c }", "tax/src/lib.rs"
