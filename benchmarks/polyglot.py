@@ -18,8 +18,11 @@ from pathlib import Path
 from peers import DATA, ROOT
 
 import proctor
+from proctor._core.files import with_changes
+from proctor._core.root import Root
 from proctor._tasks.benchmarks.exercism import TRACKS
 from proctor._verifiers.project.files import ProjectFiles
+from proctor._verifiers.project.runners import runner_for
 
 sys.path.insert(0, str(ROOT / "tests"))
 
@@ -86,9 +89,10 @@ def validate(checkout):
 
 
 def plain_seconds(task, packages):
-    space = ProjectFiles(task, ())
+    space = ProjectFiles(task, runner_for(task.project), Root())
     with tempfile.TemporaryDirectory() as folder:
-        files = {**space.apply(space.files, task.reference, "solution"), **space.hidden}
+        files = with_changes(space.files, space.answer(task.reference, "solution").whole)
+        files |= space.hidden
         for path, content in files.items():
             Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, path).write_bytes(content)
