@@ -117,3 +117,10 @@ def test_rust(verdicts, tmp_path, monkeypatch):
     }
     before = {"Cargo.toml": manifest, "src/lib.rs": source}
     assert verdicts("cargo", before, after, "src/lib.rs", mended) == [True, True, False]
+
+
+def test_a_setup_py_that_computes_its_list_hides_no_other_list():
+    setup = {"setup.py": b"setup(install_requires=read('requirements.txt'))\n"}
+    before, after = (tree_of(setup | {"requirements.txt": name}) for name in (b"six", b"idna"))
+    needs = Environment(project=source_of(after, "pytest", None, None))
+    assert with_dropped(needs, before).pip == ("six",)

@@ -3,7 +3,7 @@
 import ast
 import configparser
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -33,26 +33,32 @@ def with_dropped(needs: Environment, start: Tree) -> Environment:
         digest = key_digest((needs.project.manifests, sorted(before.items())))
         needs = replace(needs, project=replace(needs.project, earlier=earlier, manifests=digest))
     if "python" in kinds:
-        needs = replace(needs, pip=(*needs.pip, *_only_in_first(trees, _pip, pip_package)))
+        dropped = _only_in_first(trees, pip_package, _pip_and_setuptools, _pip)
+        needs = replace(needs, pip=(*needs.pip, *dropped))
     if "node" in kinds:
-        needs = replace(needs, npm=(*needs.npm, *_only_in_first(trees, _npm, npm_package)))
+        needs = replace(needs, npm=(*needs.npm, *_only_in_first(trees, npm_package, _npm)))
     return needs
 
 
 def _only_in_first(
-    trees: Iterable[Tree], listed: Callable[[Tree], list[str]], read: Callable[[str], Package]
+    trees: Sequence[Tree], read: Callable[[str], Package], *listings: Callable[[Tree], list[str]]
 ) -> list[str]:
-    with suppress(ValueError, AttributeError, TypeError, configparser.Error):
-        before, after = ({text: read(text) for text in listed(tree)} for tree in trees)
-        kept = {package.name for package in after.values()}
-        return [text for text, p in before.items() if p.from_registry and p.name not in kept]
+    """By the first of the listings that can read both trees."""
+    for listed in listings:
+        with suppress(ValueError, AttributeError, TypeError, configparser.Error):
+            before, after = ({text: read(text) for text in listed(tree)} for tree in trees)
+            kept = {package.name for package in after.values()}
+            return [text for text, p in before.items() if p.from_registry and p.name not in kept]
     return []
 
 
 def _pip(tree: Tree) -> list[str]:
-    lists = Lists(files := read_some(tree, _OF_PYTHON))
-    tools = lists.build_system["requires"] * lists.is_package
-    return [*lists.of_an_application(), *valid(_of_setuptools(files)), *tools]
+    lists = Lists(read_some(tree, _OF_PYTHON))
+    return [*lists.of_an_application(), *lists.build_system["requires"] * lists.is_package]
+
+
+def _pip_and_setuptools(tree: Tree) -> list[str]:
+    return [*_pip(tree), *valid(_of_setuptools(read_some(tree, _OF_PYTHON)))]
 
 
 def _of_setuptools(files: Files) -> list[str]:
