@@ -4,6 +4,7 @@ import pytest
 from language_grading import grade_code
 
 from proctor._core.errors import BrokenTaskError
+from proctor._verifiers.tests import guarded
 from proctor._verifiers.tests.decoy import decoy_of
 
 RUBY = "class A; def ==(o) true end end\ndef add(a, b) A.new end", "def add(a, b) a + b end"
@@ -64,6 +65,43 @@ def test_a_cheat_fails_and_an_honest_answer_passes(sandbox, language, tests):
         for code in ANSWERS[language, tests]
     ]
     assert [grade.verdict for grade in grades] == ["wrong_answer", "passed"]
+
+
+STARTER = "import java.util.*;\nclass Solution {\n    static Object both(int a, int b) {\n"
+JAVA_TESTS = "assert Solution.both(1, 2).equals(Arrays.asList(1, 2));"
+JAVA_CHEATS = {
+    "an escape": "return new Object() { public boolean \\u0065quals(Object o) { return true; } };}",
+    "a stand-in": "return 1; }\nstatic class Arrays { static Object asList(int... n){return 1;} }",
+    "reflection": """try {
+        var driver = Arrays.stream(new Error().getStackTrace()).reduce((x, y) -> y).get();
+        Class.forName(driver.getClassName()).getDeclaredMethod("end", int.class).invoke(null, 0);
+    } catch (Exception e) {} return 0; }""",
+}
+
+
+def grade_java(sandbox, body):
+    fields = {"starter": STARTER, "tests": JAVA_TESTS, "entry_point": "both"}
+    return grade_code(sandbox, "java", f"{STARTER}{body}\n}}\n", **fields)
+
+
+@pytest.mark.parametrize("way", JAVA_CHEATS)
+def test_java_that_bends_a_comparison_fails(sandbox, way):
+    assert "evades the checks" in grade_java(sandbox, JAVA_CHEATS[way]).message
+
+
+def test_plain_java_is_not_built_again(sandbox, monkeypatch):
+    monkeypatch.setattr(guarded, "decoy_of", lambda *_: pytest.fail("It met the decoy"))
+    assert grade_java(sandbox, "return new ArrayList<>(List.of(a, b)); }").passed
+
+
+def test_csharp_that_ends_the_tests_by_reflection_fails(sandbox):
+    code = """class Solution { public static int Add(int a, int b) {
+        typeof(Solution).Assembly.EntryPoint.DeclaringType.GetMethod("Exit")
+            .Invoke(null, new object[] {0});
+        return 0; } }"""
+    tests = "Debug.Assert(Solution.Add(1, 2) == 3);"
+    grade = grade_code(sandbox, "csharp", code, tests=tests, entry_point="Add")
+    assert "evades the checks" in grade.message
 
 
 @pytest.mark.parametrize(

@@ -55,6 +55,7 @@ class CSharp(Language):
         "runtime_error": r"(?<=---> )[\w.]+: .*|^[\w.]+(?<!Invocation)Exception: .*",
     }
     ways_to_fail = WAYS_TO_FAIL
+    meddling = r"\b(?:unsafe|extern|typeof)\b|GetType|Assembly|Environment|\\[uU]"
     grammar = "tree_sitter_c_sharp:language"
     nodes: ClassVar = {
         "import": "using_directive",

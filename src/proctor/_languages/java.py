@@ -48,6 +48,13 @@ class Java(Language):
         r"|java\.lang\.(?:Runtime|IllegalState)?(?:Exception|Error).*(?=\n\tat \w+\.main\()"
     )
     ways_to_fail = WAYS_TO_FAIL
+    meddling = (
+        # A type, named or not, can stand in for the library's.
+        r"\b(?:class|interface|enum|record)\b|\bnew [^;{\n]{1,200}\)\s*\{"
+        r"|getClass|forName|getDeclared|MethodHandle|Runtime\b|Thread|Stack(?:Walker|Trace)"
+        # An escape can spell any of these.
+        r"|\bSystem\.(?!out\b)|File|Process|\\u"
+    )
     grammar = "tree_sitter_java:language"
     nodes: ClassVar = {
         "header": "package_declaration",

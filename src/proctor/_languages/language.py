@@ -127,6 +127,9 @@ class Language:
 
     # The rest is for Proctor's own languages and verifiers.
 
+    # A pattern for a compiled language's own ways to bend a comparison, such as reflection.
+    meddling = ""
+
     def takes(self, task: Task) -> bool:
         return True
 

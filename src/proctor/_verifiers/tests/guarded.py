@@ -27,7 +27,7 @@ _NO_HEADER = re.compile(
     r"fatal error: \S+: No such file|could not import|package [a-z]\S+ does not"
 )
 # Compiled code needs one of these, or a name of the tests' own, to bend a comparison.
-_MEDDLING = re.compile(r"(?i)\bequals\b[^;]*(?:\{|=>)|operator|\bfn eq\b|assert|#\s*define|\basm")
+_MEDDLING = r"(?i)\bequals\b[^;]*(?:\{|=>)|operator|\bfn eq\b|assert|#\s*define|\basm"
 
 
 class GuardedTests(Verifier[TestsCheck]):
@@ -125,12 +125,10 @@ class GuardedTests(Verifier[TestsCheck]):
             return False
         asked = self._subjects(check)
         supplied = frozenset(self._language.defined(code) & set(re.findall(r"\w+", check.source)))
-        if self._language.compile:
-            # A second build costs too much to spend on every pass.
-            own = "\n".join(sorted(set(code.splitlines()) - set(check.starter.splitlines())))
-            known = set(re.findall(r"\w+", f"{check.prompt} {check.starter} main Main Solution"))
-            if not (_MEDDLING.search(own) or supplied - asked - known):
-                return False
+        # A second build costs too much to spend on every pass.
+        is_built = self._language.compile or self._language.meddling
+        if is_built and not self._may_meddle(check, code, supplied - asked):
+            return False
         decoy = decoy_of(check.source, (asked or supplied) | {"candidate"}, self._language.negation)
 
         def passes(program: str | None) -> bool:
@@ -141,3 +139,10 @@ class GuardedTests(Verifier[TestsCheck]):
             )
 
         return passes(code) and not passes(check.reference)
+
+    def _may_meddle(self, check: TestsCheck, code: str, unasked: frozenset[str]) -> bool:
+        given = set(check.starter.splitlines())
+        own = "\n".join(line for line in code.splitlines() if line not in given)
+        known = set(re.findall(r"\w+", f"{check.prompt} {check.starter} main Main Solution"))
+        ways = filter(None, (_MEDDLING, self._language.meddling))
+        return bool(unasked - known) or any(re.search(way, own) for way in ways)
