@@ -88,6 +88,8 @@ def check(samples, folder):
         "samples": len(wanted),
         "stored": len(found),
         "same_verdict": len(set(wanted) & set(found)),
+        "only_here": sorted(set(wanted) - set(found)),
+        "only_there": sorted(set(found) - set(wanted)),
         "killed_in_mid_run": had_actor and graded_before < len(wanted),
         "graded_before_the_kill": graded_before,
         "unscored": envelope["metrics"]["n_unscored"],
