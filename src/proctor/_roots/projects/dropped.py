@@ -33,32 +33,34 @@ def with_dropped(needs: Environment, start: Tree) -> Environment:
         digest = key_digest((needs.project.manifests, sorted(before.items())))
         needs = replace(needs, project=replace(needs.project, earlier=earlier, manifests=digest))
     if "python" in kinds:
-        dropped = _only_in_first(trees, pip_package, _pip_and_setuptools, _pip)
+        sides = [read_some(tree, _OF_PYTHON) for tree in trees]
+        dropped = _only_in_first(sides, pip_package, _pip_and_setuptools, _pip)
         needs = replace(needs, pip=(*needs.pip, *dropped))
     if "node" in kinds:
-        needs = replace(needs, npm=(*needs.npm, *_only_in_first(trees, npm_package, _npm)))
+        sides = [read_some(tree, ["package.json"]) for tree in trees]
+        needs = replace(needs, npm=(*needs.npm, *_only_in_first(sides, npm_package, _npm)))
     return needs
 
 
 def _only_in_first(
-    trees: Sequence[Tree], read: Callable[[str], Package], *listings: Callable[[Tree], list[str]]
+    sides: Sequence[Files], read: Callable[[str], Package], *listings: Callable[[Files], list[str]]
 ) -> list[str]:
-    """By the first of the listings that can read both trees."""
+    """By the first of the listings that can read both sides."""
     for listed in listings:
         with suppress(ValueError, AttributeError, TypeError, configparser.Error):
-            before, after = ({text: read(text) for text in listed(tree)} for tree in trees)
+            before, after = ({text: read(text) for text in listed(files)} for files in sides)
             kept = {package.name for package in after.values()}
             return [text for text, p in before.items() if p.from_registry and p.name not in kept]
     return []
 
 
-def _pip(tree: Tree) -> list[str]:
-    lists = Lists(read_some(tree, _OF_PYTHON))
+def _pip(files: Files) -> list[str]:
+    lists = Lists(files)
     return [*lists.of_an_application(), *lists.build_system["requires"] * lists.is_package]
 
 
-def _pip_and_setuptools(tree: Tree) -> list[str]:
-    return [*_pip(tree), *valid(_of_setuptools(read_some(tree, _OF_PYTHON)))]
+def _pip_and_setuptools(files: Files) -> list[str]:
+    return [*_pip(files), *valid(_of_setuptools(files))]
 
 
 def _of_setuptools(files: Files) -> list[str]:
@@ -75,6 +77,6 @@ def _of_setuptools(files: Files) -> list[str]:
     return listed
 
 
-def _npm(tree: Tree) -> list[str]:
-    manifest = json.loads(read_some(tree, ["package.json"]).get("package.json", b"{}"))
+def _npm(files: Files) -> list[str]:
+    manifest = json.loads(files.get("package.json", b"{}"))
     return [f"{name}@{wanted}" for name, wanted in manifest.get("dependencies", {}).items()]
