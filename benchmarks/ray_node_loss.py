@@ -119,7 +119,10 @@ def check_the_node_that_is_left(folder):
             return grading.submit(Submission(large, code, "solution"))
 
         def passes():
-            return submit("print(len(input()))").result(60).passed
+            grade = submit("print(len(input()))").result(60)
+            if not grade.passed:
+                sys.exit(f"A right answer got {grade.verdict}: {grade.message}")
+            return True
 
         grading.prepare([large])
         found = {"blob_arrives": passes()}

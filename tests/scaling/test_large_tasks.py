@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from types import SimpleNamespace
 
 import httpx2
 import pytest
@@ -185,10 +186,17 @@ def test_the_draft_of_a_killed_process_is_removed(client):
     assert (stale.exists(), live.exists()) == (False, True)
 
 
-def test_the_disk_is_never_filled(client, monkeypatch, tmp_path):
-    monkeypatch.setattr(inbox, "LEAST_FREE_BYTES", shutil.disk_usage(tmp_path).total)
-    refused = put(client, b"a")
+@pytest.mark.parametrize(("room", "most"), [(100, 90), (16, 8), (3, 2)])
+def test_blobs_leave_a_reserve_of_the_disk_or_half_of_a_full_one(client, monkeypatch, room, most):
+    def kept():
+        return sum(path.stat().st_size for path in blobs.folder().iterdir())
+
+    monkeypatch.setattr(inbox, "LEAST_FREE_BYTES", 10)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=room - kept()))
+    refused = put(client, b"a" * (most + 1))
     assert (refused.status_code, "no room" in refused.text) == (507, True)
+    assert [put(client, letter * most).status_code for letter in (b"a", b"b")] == [200, 200]
+    assert kept() == most
 
 
 @pytest.mark.parametrize("claim", [{"count": 10**12}, {"count": 0}, {"longest_output": 10**6}])

@@ -11,7 +11,7 @@ from proctor._core.errors import InputError, SetupError
 from proctor._core.task import Task
 from proctor._graders.wire import MAX_BLOB_BYTES, check_blob_size
 
-# Jobs and the rest of the machine need the disk too.
+# Jobs and the rest of the machine need the disk too. On a full one, they keep half of the room.
 LEAST_FREE_BYTES = 2**30
 _STALE_DRAFT_SECONDS = 3600
 _LEAST_BYTES_IN_A_CASE = 16
@@ -66,8 +66,8 @@ class Inbox:
 
 def _makes_room(size: int) -> bool:
     found = entries.entries(["blobs"])
-    on_disk = sum(e.size for e in found) + shutil.disk_usage(blobs.folder()).free - LEAST_FREE_BYTES
-    most = min(entries.limit(), on_disk) - size
+    room = sum(e.size for e in found) + shutil.disk_usage(blobs.folder()).free
+    most = min(entries.limit(), room - min(LEAST_FREE_BYTES, room // 2)) - size
     return sum(e.size for e in found if e.held) <= most and entries.trim(most, ["blobs"]) <= most
 
 
