@@ -1,5 +1,7 @@
 """The declared agents, each installed from its registry into a cache of the test's own."""
 
+import shutil
+
 import pytest
 from agent_projects import MEND
 from command_line import proctor
@@ -11,7 +13,9 @@ SUBMIT = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
 
 @pytest.fixture(scope="module")
 def cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("cache")
+    """It grows past 2 GB, so it does not wait for the last test."""
+    yield (folder := tmp_path_factory.mktemp("cache"))
+    shutil.rmtree(folder)
 
 
 @pytest.mark.parametrize(
