@@ -174,7 +174,6 @@ class Language:
     def find_toolchain(self, sandbox: Sandbox) -> None:
         """Raises SetupError."""
         self._python = sandbox.python
-        self.parses("")  # Its grammar's package may be missing.
         if sandbox.root.image:
             self.toolchain = self._locate_in_image(sandbox)
 

@@ -30,14 +30,14 @@ class Builder:
 
     def prepare(self, sandbox: Sandbox, tasks: Sequence[Task]) -> str:
         language = self.language
+        language.parses("")  # Its grammar's package may be missing.
         try:
             if not self._is_proven:
                 language.find_toolchain(sandbox)
                 self._prove(sandbox)
         except (SetupError, NoSuchProgramError, OSError) as error:
             can_install = bool(language.install and not sandbox.root.image)
-            lead = "Its toolchain" if "To install" in str(error) else "To install it"
-            fix = f" {lead}: {language.install}" * can_install
+            fix = f" To install it: {language.install}" * can_install
             raise SetupError(f"Cannot grade {language.names[0]}: {error}.{fix}") from error
         # When only some tasks lack a library, those are unscored and the rest are graded.
         lacking = [self.lacking(task, sandbox) for task in tasks]
