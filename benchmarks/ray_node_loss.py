@@ -33,6 +33,7 @@ from proctor._trees.trees import tree_of
 QWEN = DATA / "samples" / "humaneval.qwen3-0.6b.jsonl.gz"
 HEAD = "127.0.0.1:6379"
 SLEEP = ["/bin/sleep", "100"]
+LIMITS = ("timeout", "memory_limit")
 NAMESPACES = "--map-current-user --keep-caps --net --pid --fork --kill-child --mount-proc"
 
 
@@ -65,7 +66,9 @@ def graded_so_far(folder):
 
 
 def verdicts(folder):
-    return [(s.task_id, s.index, s.grade and s.grade.verdict) for s in read_record(folder).samples]
+    """An endless loop that fills its memory meets either limit first, by the machine's speed."""
+    found = ((s.task_id, s.index, s.grade and s.grade.verdict) for s in read_record(folder).samples)
+    return [(*key, "a limit" if verdict in LIMITS else verdict) for *key, verdict in found]
 
 
 def check(samples, folder):
