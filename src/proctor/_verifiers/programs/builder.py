@@ -30,15 +30,15 @@ class Builder:
 
     def prepare(self, sandbox: Sandbox, tasks: Sequence[Task]) -> str:
         language = self.language
-        language.parses("")  # Its grammar's package may be missing.
-        try:
-            if not self._is_proven:
+        if not self._is_proven:
+            language.parses("")  # Its grammar's package may be missing.
+            try:
                 language.find_toolchain(sandbox)
                 self._prove(sandbox)
-        except (SetupError, NoSuchProgramError, OSError) as error:
-            can_install = bool(language.install and not sandbox.root.image)
-            fix = f" To install it: {language.install}" * can_install
-            raise SetupError(f"Cannot grade {language.names[0]}: {error}.{fix}") from error
+            except (SetupError, NoSuchProgramError, OSError) as error:
+                can_install = bool(language.install and not sandbox.root.image)
+                fix = f" To install it: {language.install}" * can_install
+                raise SetupError(f"Cannot grade {language.names[0]}: {error}.{fix}") from error
         # When only some tasks lack a library, those are unscored and the rest are graded.
         lacking = [self.lacking(task, sandbox) for task in tasks]
         if lacking and all(lacking):
