@@ -135,6 +135,35 @@ def test_a_second_run_adds_new_commits_and_keeps_edits_and_removals(shop, tmp_pa
     ]
 
 
+@pytest.mark.parametrize("anew", [None, "", "config: {timeout: 99}\ntests: []\n"])
+def test_a_suite_that_is_begun_again_gets_the_tasks_of_the_one_before(shop, anew):
+    add_fix(shop, "one")
+    out = Path("ours.yaml")
+    assert len(proctor.mine("shop", out, quiet=True).kept) == 2
+    out.unlink() if anew is None else out.write_text(anew)
+    proctor.mine("shop", out, limit=1, quiet=True)
+    assert [each.is_new for each in proctor.mine("shop", out, quiet=True).kept] == [False, True]
+
+
+def test_a_removed_task_stays_out_of_an_emptied_suite_and_under_another_config(shop):
+    proctor.mine("shop", out := Path("ours.yaml"), quiet=True)
+    out.write_text(out.read_text().partition("  - name: ")[0])
+    add_fix(shop, "one")
+    assert [each.subject for each in proctor.mine("shop", out, quiet=True).kept] == ["Add one"]
+    out.write_text(out.read_text().replace("config:\n", "config:\n  timeout: 99\n"))
+    assert proctor.mine("shop", out, quiet=True).reasons["you removed it from the suite"] == 1
+
+
+def test_a_commit_that_one_package_drops_is_tried_for_another(tmp_path):
+    start = {"shop.py": TOTAL, "tests/test_old.py": OLD}
+    fixes = {"a": {"shop.py": f"{TOTAL}# neat\n", "tests/test_old.py": f"{OLD}# neat\n"}}
+    fixes["b"] = {"shop.py": TAXED, "tests/test_tax.py": TAX}
+    for files in (dict.fromkeys("ab", start), fixes):
+        commit(tmp_path / "all", {f"{n}/{p}": text for n in "ab" for p, text in files[n].items()})
+    mined = [proctor.mine(tmp_path / "all" / n, tmp_path / "ours.yaml", quiet=True) for n in "ab"]
+    assert [len(each.kept) for each in mined] == [0, 1]
+
+
 def test_a_suite_too_large_for_yaml_goes_on_in_another_file(shop, monkeypatch):
     add_fix(shop, "one")
     add_fix(shop, "two")

@@ -14,6 +14,7 @@ from proctor._core.grade import settings_of
 from proctor._core.options import FilePath, MineOptions, check_options
 from proctor._core.stopping import Stop
 from proctor._graders.local import LocalGrading
+from proctor._mining.added import Added
 from proctor._mining.deciding import NO_TOOL, DroppedError
 from proctor._mining.history import Change, changes
 from proctor._mining.miner import COMMIT_SECONDS, Found, Miner
@@ -104,7 +105,8 @@ class _Dig:
     ) -> None:
         self._miner, self._file, self._narrator, self._workers = miner, file, narrator, workers
         self._limit = options.get("limit") or math.inf
-        self._key = file.path.resolve(), options.get("runner"), file.defaults
+        self._added = Added(file)
+        self._key = miner.repo, file.path.resolve(), options.get("runner"), file.defaults
         self._mined, self._with_no_tool = Mined(file.path), 0
         self._pending: deque[tuple[Change, Future[Found], Stop]] = deque()
 
@@ -140,8 +142,10 @@ class _Dig:
                 Kept(change.hash, change.subject, str(row.get("name")), tags, False)
             )
             return True
+        if not reason and change.hash in self._added:
+            reason = "you removed it from the suite"
         if not reason and (note := self._note(change)).exists():
-            reason = note.read_text() or "you removed it from the suite" * self._file.existed
+            reason = note.read_text()
         if reason:
             self._mined.dropped.append(Dropped(change.hash, change.subject, reason))
         return bool(reason)
@@ -163,7 +167,7 @@ class _Dig:
         else:
             self._with_no_tool = 0
             self._file.add(row := found.row)
-            remember(self._note(change), "")
+            self._added.add(change.hash)
             facts = row["name"], tuple(row["tags"]), True, tuple(found.fail_to_pass)
             self._mined.kept.append(Kept(change.hash, change.subject, *facts))
             said = f"kept, with {counted(len(found.fail_to_pass), 'test')} to mend"
@@ -172,4 +176,5 @@ class _Dig:
         self._narrator.say(f"{head} {one_line(change.subject, 50)}: {said}")
 
     def _note(self, change: Change) -> Path:
+        """Where it says why the commit was dropped."""
         return remembered((self._key, change.hash))

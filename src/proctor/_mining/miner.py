@@ -46,7 +46,7 @@ class Miner:
         model: Model | None,
         seconds: float,
     ) -> None:
-        self._repo, self._file, self._grading = repo, file, grading
+        self.repo, self._file, self._grading = repo, file, grading
         self._runner, self._model, self._seconds = runner, model, seconds
         self._home = file.path.resolve().parent
         # Why each cannot be built, so that no other commit waits for it to fail again.
@@ -77,14 +77,14 @@ class Miner:
 
     def _row(self, change: Change) -> dict[str, Any]:
         around = SuiteFolder(self._home)
-        tree = around.commit(str(self._repo), change.hash, "fix").tree
+        tree = around.commit(str(self.repo), change.hash, "fix").tree
         if not (package := package_of(change, tree, self._runner)):
             raise DroppedError("no runner that Proctor knows is found", "Name one with --runner")
         words = re.findall(r"[a-z0-9]+", prompts.without_trailers(change.subject).lower())
         row: dict[str, Any] = {
             "name": "-".join([*words[:5], change.hash[:7]]),
             "prompt": change.message or change.hash,
-            "repo": Path(os.path.relpath(self._repo / package.folder, self._home)).as_posix(),
+            "repo": Path(os.path.relpath(self.repo / package.folder, self._home)).as_posix(),
             "fix": change.hash,
             "date": change.date,
             "tags": [],
