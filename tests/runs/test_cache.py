@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from command_line import proctor as command
@@ -62,3 +64,29 @@ def test_a_run_is_graded_again_after_a_clearing(tmp_path, samples):
     command("grade", "s.json", samples(("t", "print(len(input()))")), "--out", "run")
     assert shown("--clear")["bytes"] == 0
     assert "100.0%" in command("regrade", "run").stdout
+
+
+CHECK_OUT = """
+import sys
+from proctor._trees.checkouts import checkout
+from proctor._trees.trees import tree_of
+with checkout(tree_of({"shop.py": b"secret"}), None) as layer:
+    print(layer.parent, flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_the_checkout_of_a_killed_process_is_removed_and_that_of_a_live_one_stays(tmp_path):
+    (temporary := tmp_path / "tmp").mkdir()
+    (unrelated := temporary / "proctor-notes").mkdir()
+    line, env = [sys.executable, "-c", CHECK_OUT], os.environ | {"TMPDIR": str(temporary)}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "env": env}
+    with subprocess.Popen(line, **pipes) as killed, subprocess.Popen(line, **pipes) as live:
+        left, used = (Path(each.stdout.readline().strip()) for each in (killed, live))
+        killed.kill()
+        killed.wait()
+        for folder in (left, used, unrelated):
+            os.utime(folder, (0, 0))
+        subprocess.check_output(line, input=b"", env=env)
+        assert {*temporary.iterdir()} == {used, unrelated}
+    assert [*temporary.iterdir()] == [unrelated]

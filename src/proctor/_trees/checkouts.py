@@ -2,14 +2,13 @@
 
 import atexit
 import os
-import shutil
-import tempfile
 import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from proctor._cache import scratch
 from proctor._core.errors import HarnessError
 from proctor._core.files import Files, Link, changes_between, mode_of
 from proctor._core.project import Tree
@@ -130,17 +129,17 @@ def _converted(files: Files, user: int | None) -> Path | None:
             _own(str(top / name), user)
         _write(top, new, user, SOURCE_DATE)
     except (OSError, ValueError):
-        shutil.rmtree(folder, ignore_errors=True)
+        scratch.remove(folder)
         return None
     return folder
 
 
 def _written(files: Files, user: int | None) -> Path:
-    folder = Path(tempfile.mkdtemp(prefix="proctor-"))
+    folder = scratch.new_folder()
     try:
         write_layer(folder, in_project(files), user, SOURCE_DATE)
     except BaseException as error:
-        shutil.rmtree(folder)
+        scratch.remove(folder)
         if isinstance(error, OSError | ValueError):
             raise HarnessError(f"Cannot write the task's files to {folder}: {error}") from None
         raise
@@ -152,10 +151,11 @@ def _trim(most: int) -> None:
         idle = [key for key, entry in _checkouts.items() if not entry.users]
         spare = [_checkouts.pop(key).folder for key in idle[: max(0, len(idle) - most)]]
     for folder in filter(None, spare):
-        shutil.rmtree(folder, ignore_errors=True)
+        scratch.remove(folder)
 
 
 @atexit.register
 def _remove_all(owner: int = os.getpid()) -> None:
     for entry in _checkouts.values() if owner == os.getpid() else ():
-        shutil.rmtree(entry.folder or "", ignore_errors=True)
+        if entry.folder:
+            scratch.remove(entry.folder)

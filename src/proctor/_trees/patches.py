@@ -2,11 +2,11 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from proctor._cache.scratch import temporary_folder
 from proctor._core.files import Changes, Files, Plain, changes_between, mode_of, with_changes
 from proctor._trees.commits import contents, listing
 from proctor._trees.git import git, git_line
@@ -108,9 +108,9 @@ def _commit(repo: Path, files: Files) -> str:
 
 @contextmanager
 def _scratch_repository() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="proctor-") as folder:
-        git(Path(folder), "init", "--quiet", "--bare", "--template=")
-        yield Path(folder)
+    with temporary_folder() as folder:
+        git(folder, "init", "--quiet", "--bare", "--template=")
+        yield folder
 
 
 def _unquoted(name: bytes) -> bytes:

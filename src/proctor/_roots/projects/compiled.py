@@ -2,10 +2,10 @@
 
 import json
 import platform
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from proctor._cache.scratch import temporary_folder
 from proctor._core.project import Ecosystem, Source
 from proctor._core.requirements import Package
 from proctor._core.root import Root
@@ -38,8 +38,8 @@ class GoModules(Installer):
             usual = go_settings(self._go)
             known = Path(usual["GOMODCACHE"], "cache", "download").absolute().as_uri()
             env["GOPROXY"] = f"{known},{usual['GOPROXY']}"
-            with tempfile.TemporaryDirectory(prefix="proctor-") as name:
-                project = lay_out(files, Path(name))
+            with temporary_folder() as folder:
+                project = lay_out(files, folder)
                 self._run(install, usual["GO"], "mod", "download", env=env, cwd=project)
         archives = self._modules / "cache" / "download"
         found = (str(path.relative_to(archives)) for path in archives.rglob("*.zip"))
@@ -64,13 +64,13 @@ class Crates(Installer):
 
     def _install(self, install: InstallOptions) -> Installed:
         self._crates.mkdir()
-        with tempfile.TemporaryDirectory(prefix="proctor-") as name:
+        with temporary_folder() as folder:
             project, *earlier = (
-                lay_out(files, Path(name, str(at)))
+                lay_out(files, folder / str(at))
                 for at, files in enumerate(_skeletons(self._source, "rust"))
             )
             command = (locate("cargo"), "vendor", "--respect-source-config", "--versioned-dirs")
-            also = (f"--sync={folder / 'Cargo.toml'}" for folder in earlier)
+            also = (f"--sync={each / 'Cargo.toml'}" for each in earlier)
             self._run(install, *command, *also, self._crates, cwd=project)
         self._crates.mkdir(exist_ok=True)
         return Installed(self.folder, tuple(sorted(path.name for path in self._crates.iterdir())))

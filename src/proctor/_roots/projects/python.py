@@ -2,18 +2,17 @@
 
 import json
 import re
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from email import message_from_string
 from email.message import Message
-from pathlib import Path
 from typing import Any
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from proctor._cache.scratch import temporary_folder
 from proctor._core.errors import SetupError
 from proctor._core.job import Job, Limits
 from proctor._core.project import Source
@@ -120,13 +119,13 @@ class PythonProject(Pip):
         )
 
     def _locked(self, files: dict[str, bytes], lists: Lists, install: InstallOptions) -> list[str]:
-        with tempfile.TemporaryDirectory(prefix="proctor-") as name:
+        with temporary_folder() as folder:
             self._run(
                 install,
                 *(find_uv(), "export", "--quiet", "--frozen", "--no-config", "--no-hashes"),
                 *("--no-emit-workspace", "--no-default-groups", *lists.locked_choice()),
-                *("--python", self._python.program, "--output-file", listed := Path(name, "list")),
-                cwd=lay_out(files, Path(name, PROJECT)),
+                *("--python", self._python.program, "--output-file", listed := folder / "list"),
+                cwd=lay_out(files, folder / PROJECT),
             )
             return valid([line.partition(" #")[0] for line in listed.read_text().splitlines()])
 
