@@ -107,6 +107,8 @@ def test_a_skip_of_the_tests_own_is_no_failure(grader):
         ("tests/test_c.py::test_c", ["tests.test_c.test_c"]),
         ("testSum", ["CartTest.testSum()"]),
         ("adds tax", ["cart.test.js > cart adds tax"]),
+        ("cart.test.js > cart is empty", ["cart.test.js > cart is empty "]),
+        ("is empty", ["cart.test.js > cart is empty "]),
         ("point", []),
     ],
 )
@@ -116,6 +118,7 @@ def test_the_names_that_must_pass_may_use(wanted, found):
         "t/test_b.py::B::test_point[a.b]",
         "CartTest.testSum()",
         "cart.test.js > cart adds tax",
+        "cart.test.js > cart is empty ",
     ]
     assert Index(names).find(wanted) == found
 

@@ -9,12 +9,20 @@ _GO_CASE = re.compile(r"(::(?:Test|Fuzz)\w*)/.*", re.DOTALL)
 
 
 class Index:
-    """Finds tests by a whole name, by its end, or by its start, such as their file."""
+    """Finds tests by a whole name, by its end, or by its start, such as their file.
+
+    Blanks around a name do not count, since a suite's reader strips them.
+    """
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._names = dict.fromkeys(names)
+        self._names: dict[str, list[str]] = {}
+        for name in dict.fromkeys(names):
+            self._names.setdefault(name.strip(), []).append(name)
 
     def find(self, wanted: str) -> list[str]:
+        return [name for each in self._matches(wanted.strip()) for name in self._names[each]]
+
+    def _matches(self, wanted: str) -> list[str]:
         if wanted in self._names:
             return [wanted]
         if wanted.endswith("/") and (below := [n for n in self._names if n.startswith(wanted)]):

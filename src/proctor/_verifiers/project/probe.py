@@ -104,9 +104,10 @@ def _chosen(wanted: Sequence[str], tests: Sequence[Reported]) -> list[list[Repor
     """For each name in `must_pass`. Without those that are skipped, unless none would be left."""
     if not wanted:
         return [[test for test in tests if test.outcome != "skipped"]]
-    by_name, chosen = {test.name: test for test in tests}, []
+    by_name = {test.name: test for test in tests}
+    index, chosen = Index(by_name), []
     for each in wanted:
-        named = [by_name[name] for name in Index(by_name).find(each)] or [Reported(each, "missing")]
+        named = [by_name[name] for name in index.find(each)] or [Reported(each, "missing")]
         chosen.append([test for test in named if test.outcome != "skipped"] or named)
     return chosen
 
@@ -136,7 +137,8 @@ def _by_untouched(trials: Trials, found: Baseline, untouched: Outcome) -> Baseli
         found = replace(found, families=_families(tests, trials.run({}).tests or ()))
     # What failed may be no test, but a file that cannot be imported until it is mended.
     real = [test for test in tests if test.required]
-    named = {name for each in wanted for name in Index(t.name for t in real).find(each)}
+    index = Index(test.name for test in real)
+    named = {name for each in wanted for name in index.find(each)}
     counted = [t for t in real if t.outcome != "skipped" and (t.name in named or not wanted)]
     # A run that ended early may have named tests that a whole run would skip.
     required = dict.fromkeys(found.key_of(t.name) for t in counted if t.outcome != "missing")
