@@ -45,6 +45,7 @@ def registry(tmp_path, monkeypatch):
             {"bell.js": "export const number = 41;"},
         ),
         "eager": ({"scripts": {"postinstall": f"touch {canary}"}}, {}),
+        "aged": ({"deprecated": "Use dial.", "scripts": {"postinstall": "exit 7"}}, {}),
         "indirect": ({"dependencies": {"raw": f"git+file://{tmp_path}/raw"}}, {}),
     }
     with npm_registry(packages) as url:
@@ -72,6 +73,13 @@ def test_an_install_script_runs_only_when_allowed(suite, registry, monkeypatch):
     assert not registry.exists()
     assert proctor.prepare(file, allow_scripts=True)[0].skipped_scripts == ()
     assert registry.exists()
+
+
+@pytest.mark.usefixtures("registry")
+def test_a_failed_install_is_told_without_notes_on_deprecated_packages(suite):
+    with pytest.raises(proctor.ProctorError, match=r"(?i)npm err\S* code 7") as raised:
+        proctor.prepare(suite({"environment": {"npm": ["aged"]}}), allow_scripts=True)
+    assert "deprecated" not in str(raised.value)
 
 
 @pytest.mark.parametrize("package", ["indirect", "raw@file:{}/raw", "raw@git+file://{}/raw"])

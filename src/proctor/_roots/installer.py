@@ -23,7 +23,9 @@ from proctor._roots.prepared import Installed, fill, folder_for, inspect, turn_a
 _LINES_QUOTED = 20
 _PACKAGES_NAMED = 4
 _LONGEST_SILENCE = 15
-_NOISE = re.compile(r"npm http |Using Python |warning: .* is missing an upload date")
+_NOISE = re.compile(
+    r"npm (?i:http|notice|warn deprecated) |Using Python |warning: .* is missing an upload date"
+)
 
 
 @dataclass(frozen=True)
