@@ -15,7 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing, suppress
+from contextlib import closing, redirect_stdout, suppress
 from pathlib import Path
 
 import psutil
@@ -152,7 +152,11 @@ def main(samples):
         RAY_AUTH_MODE="token",
         RAY_AUTH_TOKEN=secrets.token_hex(32),
     )
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+    # Ray prints the node's death whenever it notices, and stdout is for the result alone.
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        redirect_stdout(sys.stderr),
+    ):
         try:
             result = check(samples, Path(folder))
             afterwards = check_the_node_that_is_left(Path(folder))
