@@ -23,15 +23,16 @@ import proctor
 from proctor._roots.uv import find_uv
 
 COOKBOOK = ("simple-task", "multi-reward", "multi-step")
-KNOWN = (
-    *("regex-log", "openssl-selfsigned-cert", "sqlite-db-truncate", "kv-store-grpc"),
-    *(
-        "nginx-request-logging",
-        "git-leak-recovery",
-        "cancel-async-tasks",
-        "configure-git-webserver",
-    ),
-)
+# Some that need only Debian's and Python's packages, and take a few minutes at most.
+TERMINAL_BENCH = """
+    acl-permissions-inheritance analyze-access-logs assign-seats cancel-async-tasks
+    cobol-modernization configure-git-webserver constraints-scheduling db-wal-recovery
+    deterministic-tarball git-leak-recovery grid-pattern-transform hello-world heterogeneous-dates
+    jq-data-processing jsonl-aggregator kv-store-grpc large-scale-text-editing log-summary
+    log-summary-date-ranges merge-diff-arc-agi-task nginx-request-logging openssl-selfsigned-cert
+    polyglot-c-py privilege-escalation processing-pipeline regex-log sqlite-db-truncate
+    vimscript-vim-quine
+"""
 # Debian 13 has Python 3.13. This solution reads OpenSSL's output as Debian 12 words it.
 RELEASES = {"openssl-selfsigned-cert": "bookworm"}
 REGISTRIES = ("deb.debian.org", "pypi.org", "files.pythonhosted.org")
@@ -156,4 +157,4 @@ def load(home, names):
 if __name__ == "__main__":
     step, folder, *chosen = sys.argv[1:]
     steps = {"build": build, "validate": validate, "load": load}
-    steps[step](Path(folder).resolve(), chosen or (*COOKBOOK, *KNOWN))
+    steps[step](Path(folder).resolve(), chosen or (*COOKBOOK, *TERMINAL_BENCH.split()))
