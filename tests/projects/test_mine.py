@@ -102,15 +102,41 @@ def test_a_prompt_gets_the_message_and_the_method_that_the_tests_need(shop):
     )
 
 
-def test_a_prompt_gets_the_setting_that_the_tests_set(tmp_path):
-    commit(tmp_path, {"shop.py": "rate = 1\n"})
-    source = 'rate = getattr(settings, "SHOP_RATE", 1)\n'
-    fix = commit(tmp_path, {"shop.py": source, "test_a.py": "override_settings(SHOP_RATE=2)\n"})
-    (suite := tmp_path / "t.yaml").write_text(
-        f"- {{prompt: Go, repo: ., fix: {fix}, runner: pytest}}"
-    )
+def prompt_for(repo, files):
+    commit(repo, {"shop.py": "rate = 1\n"})
+    fix = commit(repo, files)
+    (suite := repo / "t.yaml").write_text(f"- {{prompt: Go, repo: ., fix: {fix}, runner: pytest}}")
     [task] = proctor.load_suite(suite).tasks
-    assert with_needs("Go", task).endswith("- shop.py: `SHOP_RATE`")
+    return with_needs("Go", task)
+
+
+def test_a_prompt_gets_the_setting_that_the_tests_set(tmp_path):
+    source = 'rate = getattr(settings, "SHOP_RATE", 1)\n'
+    files = {"shop.py": source, "test_a.py": "override_settings(SHOP_RATE=2)\n"}
+    assert prompt_for(tmp_path, files).endswith("- shop.py: `SHOP_RATE`")
+
+
+@pytest.mark.parametrize(
+    ("use", "definition", "listed"),
+    [
+        ("def find():\n    return fresh\n", "def fresh(a): pass\n", "def fresh(a)"),
+        ("class Child(fresh): pass\n", "class fresh: pass\n", "class fresh"),
+        ("def find(a=fresh): pass\n", "fresh = 1\n", "fresh"),
+        ("def find(a):\n    return a.fresh\n", "class Till:\n    fresh: int\n", "fresh"),
+        ("def find(a):\n    if a.fresh == 1: pass\n", "def go(a):\n    a.fresh = 1\n", "fresh"),
+    ],
+)
+@pytest.mark.parametrize("user", ["a.py", "z.py"])
+def test_a_new_name_is_listed_in_the_file_that_defines_it(tmp_path, user, use, definition, listed):
+    files = {user: use, "till.py": definition, "test_a.py": "import till\nassert till.fresh\n"}
+    assert prompt_for(tmp_path, files).endswith(f"names:\n- till.py: `{listed}`")
+
+
+def test_a_method_is_listed_where_the_product_defines_it_and_not_in_an_example(tmp_path):
+    method = "class Till {\n  fresh(a) {\n  }\n}\n"
+    files = {"a.js": "  return till.fresh(1);\n", "examples/a.js": method, "till.js": method}
+    files["test_a.py"] = "till.fresh(1)\n"
+    assert prompt_for(tmp_path, files).endswith("names:\n- till.js: `fresh`")
 
 
 def add_fix(repo, name):

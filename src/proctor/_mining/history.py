@@ -20,7 +20,7 @@ SOURCE = (
 
 _PAGE = 200
 _MOST_SOURCE_FILES, _MOST_MERGED = 20, 20
-_NOT_THE_PRODUCT = re.compile(
+NOT_THE_PRODUCT = re.compile(
     r"(^|/)_?(docs?|examples?|benchmarks?|benches|fuzz|\.github)/|^setup\.py$"
 )
 _INLINE_TEST = re.compile(rb"(?m)^\+\s*(#\[(\w+::)?test\b|assert\w*!)")
@@ -51,7 +51,7 @@ class Change:
     def source(self) -> list[str]:
         tests = set(self.tests)
         own = (path for path in self.paths if path not in tests and path.endswith(SOURCE))
-        return [path for path in own if not _NOT_THE_PRODUCT.search(path)]
+        return [path for path in own if not NOT_THE_PRODUCT.search(path)]
 
 
 def changes(

@@ -1,14 +1,16 @@
 """What a fix's tests need that nobody could guess: its new names, and its exact texts."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
+from operator import itemgetter
 
 from proctor._core.project import Tree
 from proctor._core.root import Root
 from proctor._core.task import Task
 from proctor._core.text import decode
-from proctor._mining.history import SOURCE
+from proctor._mining.history import NOT_THE_PRODUCT, SOURCE
 from proctor._trees.patches import paths_in
 from proctor._trees.trees import is_text, read_some, read_tree
 from proctor._verifiers.project.files import ProjectFiles
@@ -28,6 +30,7 @@ _STRING = re.compile(r"""(["'`])((?:\\.|(?!\1).){12,300}?)\1""")
 _PLACEHOLDER = re.compile(r"\$?\{[^}]*\}|%[-+#.\d]*\w|\\.")
 _SHORTEST_TEXT = 12
 _MOST_LISTED = 12
+_LONGEST_HEAD = 20
 
 
 def with_needs(prompt: str, task: Task) -> str:
@@ -76,10 +79,12 @@ def _inline_tests(task: Task) -> list[str]:
     return decode(b"\n".join(t for each in inline.values() for t in each.values())).split("\n")
 
 
-def _signatures(prompt: str, task: Task, old: str, tests: str) -> Iterator[str]:
+def _signatures(prompt: str, task: Task, old: str, tests: str) -> list[str]:
     wanted = set(_NAME.findall(tests)) - set(_NAME.findall(prompt))
+    known = wanted.intersection(re.findall(r"\w+", old))
     removed = map(DEFINITION.match, re.findall(r"(?m)^-(.*)", task.reference or ""))
     rewritten = {each[1] for each in removed if each}
+    found = defaultdict[str, list[tuple[int, str]]](list)
     for path, lines in added_source(task):
         for at, line in enumerate(lines):
             if not is_code(line) or _IMPORT.match(line):
@@ -88,19 +93,31 @@ def _signatures(prompt: str, task: Task, old: str, tests: str) -> Iterator[str]:
             for name in (name for name in _NAME.findall(line) if name in wanted):
                 # Another type may already have a method of that name.
                 is_added = defined and name == defined[1] and name not in rewritten
-                if not is_added and re.search(rf"\b{name}\b", old):
+                if not is_added and name in known:
                     continue
                 # A variable of the test's own may share a name with one of the fix's.
                 uses = rf"\.{name}\b|[(,{{]\s*{name}\s*[=:]|import.*\b{name}\b"
                 is_constant = name[0].isupper() and re.match(rf"{_DECLARING}{name}\b", line)
                 is_reached = is_constant or re.search(uses, tests)
                 if defined and (is_reached or re.search(rf"\b{name}\s*[(<{{]", tests)):
-                    yield f"{path}: `{_head(lines[at:])}`"
+                    shown = _head(lines[at : at + _LONGEST_HEAD])
                 elif is_reached and re.search(_ATTRIBUTE.format(name), line):
-                    yield f"{path}: `{name}`"
+                    shown = name
                 else:
                     continue
-                wanted.discard(name)
+                found[name].append((_rank(name, path, line), f"{path}: `{shown}`"))
+    return [min(places, key=itemgetter(0))[1] for places in found.values()]
+
+
+def _rank(name: str, path: str, line: str) -> int:
+    """Lowest where the name is defined. A file that only uses it would mislead the model."""
+    if NOT_THE_PRODUCT.search(path):
+        return 3
+    defined = DEFINITION.match(line)
+    constant_or_method = rf"(?!\s){_DECLARING}{name}\b|\s*{name}\([^()]*\)[^(]*{{"
+    if (defined and defined[1] == name) or re.match(constant_or_method, line):
+        return 0
+    return 1 if defined or re.search(rf"\b{name}\s*(=(?!=)|:\s*\S)", line) else 2
 
 
 def _texts(known: str, task: Task, tests: str) -> Iterator[str]:
@@ -118,7 +135,7 @@ def _texts(known: str, task: Task, tests: str) -> Iterator[str]:
 
 def _head(lines: list[str]) -> str:
     """A definition without its body."""
-    text, depth = " ".join(line.strip() for line in lines[:20]), 0
+    text, depth = " ".join(line.strip() for line in lines), 0
     is_python = (
         bool(re.match(r"(async )?(def|class) [^{]*?[(:]", text)) and lines[0].rstrip()[-1] != "{"
     )
